@@ -1,0 +1,1 @@
+"""Score, compare and inspect annotations, whichever system made them."""

@@ -1,0 +1,1 @@
+"""The bundled language packs and sample corpus: data only."""

@@ -1,0 +1,73 @@
+"""Documents and their mentions: the only types that cross every boundary."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+
+class Fragment(NamedTuple):
+    """A stretch of text in code points, end exclusive."""
+
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A labelled stretch of text, in several fragments when it is discontinuous."""
+
+    label: str
+    fragments: tuple[Fragment, ...]
+    text: str
+    """The fragments' text, joined by one space."""
+    concepts: tuple[str, ...] = ()
+    confidence: float | None = None
+    attributes: Mapping[str, str] = field(default_factory=dict, hash=False)
+    id: str | None = field(default=None, compare=False)
+    """The name that the source file gave it, to which relations and events refer."""
+    note: str | None = field(default=None, compare=False)
+    """The annotator's note as it was written; the official scorer counts its stray spaces."""
+
+    @classmethod
+    def at(
+        cls,
+        text: str,
+        label: str,
+        *fragments: tuple[int, int],
+        concepts: Iterable[str] = (),
+        confidence: float | None = None,
+    ) -> Self:
+        """Make the mention that covers `fragments` of a document's `text`."""
+        return cls(
+            label,
+            tuple(Fragment(start, end) for start, end in fragments),
+            " ".join(text[start:end] for start, end in fragments),
+            tuple(concepts),
+            confidence,
+        )
+
+    @property
+    def start(self) -> int:
+        return min(fragment.start for fragment in self.fragments)
+
+    @property
+    def end(self) -> int:
+        return max(fragment.end for fragment in self.fragments)
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A text, which never changes, and its mentions, which may nest, overlap and share a span."""
+
+    id: str
+    """The path inside the corpus, without the extension."""
+    text: str
+    mentions: tuple[Mention, ...] = ()
+    annotated: bool = True
+    """False when the text came without annotations, as opposed to with none."""
+    extras: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
+    """By format, the lines that Cuivre does not model and writes back as they were."""
+
+    def with_mentions(self, mentions: Iterable[Mention]) -> Self:
+        """The same text with other mentions, less the extras that referred to the old ones."""
+        return replace(self, mentions=tuple(mentions), annotated=True, extras={})

@@ -1,0 +1,1 @@
+"""Find mentions: the recognisers and the parts that they share."""

@@ -1,0 +1,61 @@
+"""What every recogniser learns from, may read, and must do."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
+
+from cuivre.document import Mention
+from cuivre.pack import Pack
+from cuivre.settings import Settings
+from cuivre.text.tokens import Tokens
+
+if TYPE_CHECKING:
+    from cuivre.terminology import Terminology
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """An annotated document, or a run of its sentences."""
+
+    tokens: Tokens
+    mentions: tuple[Mention, ...]
+    group: str
+    """Examples of one group are never parted by a fold."""
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What a recogniser may use beside its examples and its own settings."""
+
+    pack: Pack
+    terminology: "Terminology | None" = None
+    vectors: str | None = None
+    seed: int = 0
+    jobs: int = 1
+    """How many cores to use; the result never depends on it."""
+
+
+class Recogniser(Protocol):
+    """A system that finds mentions."""
+
+    settings_type: ClassVar[type[Settings]]
+
+    @classmethod
+    def train(cls, examples: Sequence[Example], settings: Any, resources: Resources) -> Self:
+        """Learn from `examples`, under settings of `settings_type`."""
+
+    @classmethod
+    def load(cls, folder: Path, settings: Any, resources: Resources) -> Self:
+        """Open what `save` wrote, whose checksums the caller has verified."""
+
+    def save(self, folder: Path) -> None:
+        """Write into an empty folder, without pickle."""
+
+    def describe(self) -> Mapping[str, Any]:
+        """What training found or left out, as JSON values for the manifest."""
+
+    def recognise(
+        self, texts: Sequence[Tokens], threshold: float | None = None
+    ) -> list[list[Mention]]:
+        """Each text's mentions; `threshold` is the least confidence, in place of the default."""

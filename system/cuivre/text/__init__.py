@@ -1,0 +1,1 @@
+"""Turn raw text into tokens, sentences and look-up keys."""

@@ -1,0 +1,87 @@
+"""Resolve the settings of a training, and turn documents into what a recogniser learns from."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field
+
+from cuivre.document import Document
+from cuivre.errors import CuivreError
+from cuivre.folds import group_of
+from cuivre.pack import LineBreaks, Pack
+from cuivre.recognition.protocol import Example
+from cuivre.recognition.systems import recogniser_type
+from cuivre.settings import Settings
+from cuivre.text.pos import load_tagger
+from cuivre.text.tokens import Tokeniser, Tokens
+
+_log = logging.getLogger(__name__)
+
+
+class ModelSettings(Settings):
+    """All that decides a model, beside its documents."""
+
+    lang: str
+    system: str = "fast"
+    terminology: Path | None = None
+    group: str | None = None
+    line_breaks: LineBreaks | None = None
+    pos: str | None = None
+    vectors: str | None = None
+    seed: int = Field(default=0, ge=0, lt=2**31)
+    recogniser: dict[str, Any] = Field(default_factory=dict)
+    """The system's own settings, over those in the pack's SYSTEM.toml."""
+    linker: dict[str, Any] = Field(default_factory=dict)
+
+    def resolved(self, pack: Pack) -> Self:
+        """These settings, checked, with every default written out."""
+        from cuivre.linking import LinkerSettings
+
+        settings_type = recogniser_type(self.system).settings_type
+        defaults = pack.table(f"{self.system}.toml")
+        settings_type.parse(defaults, pack.folder / f"{self.system}.toml")
+        changes = {
+            "terminology": self.terminology and self.terminology.resolve(),
+            "line_breaks": self.line_breaks or pack.settings.line_breaks,
+            "pos": self.pos or pack.settings.pos,
+            "vectors": self.vectors or pack.settings.vectors,
+            "recogniser": settings_type.parse(defaults | self.recogniser).model_dump(mode="json"),
+            "linker": LinkerSettings.parse(self.linker).model_dump(mode="json"),
+        }
+        return self.model_copy(update=changes)
+
+
+class Analyser:
+    """Tokenise texts, and tag them if the settings name a tagger."""
+
+    def __init__(self, settings: ModelSettings, pack: Pack) -> None:
+        self._tokeniser = Tokeniser(pack, settings.line_breaks)
+        self._tagger = load_tagger(settings.pos, pack.language) if settings.pos else None
+
+    def __call__(self, texts: Iterable[str]) -> list[Tokens]:
+        tokens = [self._tokeniser(text) for text in texts]
+        return self._tagger.tag(tokens) if self._tagger else tokens
+
+
+def annotated(documents: Iterable[Document]) -> list[Document]:
+    """The documents that can be learned from, in an order that does not depend on the caller's."""
+    documents = sorted(documents, key=lambda document: (document.id, document.text))
+    if skipped := [document.id for document in documents if not document.annotated]:
+        _log.warning(
+            "skipping %d text(s) with no annotation file, such as %s", len(skipped), skipped[0]
+        )
+    if not any(document.mentions for document in documents):
+        raise CuivreError("there is nothing to learn from: the corpus has no annotated mention")
+    return [document for document in documents if document.annotated]
+
+
+def examples_of(
+    documents: Sequence[Document], analyser: Analyser, group: str | None
+) -> list[Example]:
+    texts = analyser(document.text for document in documents)
+    return [
+        Example(tokens, document.mentions, group_of(document.id, group))
+        for document, tokens in zip(documents, texts, strict=True)
+    ]
