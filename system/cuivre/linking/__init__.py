@@ -1,0 +1,6 @@
+"""Give concepts to mentions: translate, look candidates up, and rank them."""
+
+from cuivre.linking.linker import Linker
+from cuivre.linking.settings import LinkerSettings
+
+__all__ = ["Linker", "LinkerSettings"]
