@@ -1,0 +1,97 @@
+"""Find the abbreviations that a text defines, and read those that a pack lists."""
+
+import re
+from typing import NamedTuple
+
+from cuivre.document import Fragment
+from cuivre.errors import CuivreError
+from cuivre.pack import Pack
+from cuivre.text.keys import fold, spelling
+
+_LIST = "abbreviations.tsv"
+_LONGEST_SHORT = 10
+_REACH = 200
+"""How many characters before a bracket are searched."""
+
+_BRACKETED = re.compile(rf"[(\[]\s{{0,3}}+([^()\[\]]{{2,{_REACH}}}+)[)\]]")
+_ASIDE = re.compile(r"\s?[;,:]\s|\s*$")
+_WORD = re.compile(r"[^\W_][\w\u0300-\u036f]*")
+_CLAUSE_END = re.compile(r"[()\[\];!?]|[.:]\s|\n\s*\n")
+_LAST_WORD = re.compile(r"(?<![\w-])[^\W_][\w-]*(?=\s*$)")
+
+
+class Definition(NamedTuple):
+    """Where a text pairs a short form with its long form."""
+
+    short: Fragment
+    long: Fragment
+
+
+class Abbreviation(NamedTuple):
+    """One meaning of a short form that a pack lists."""
+
+    expansion: str
+    label: str
+    """Empty when the pack gives none."""
+
+
+def definitions(text: str) -> list[Definition]:
+    """Each "long form (LF)" and "LF (long form)", by the method of Schwartz and Hearst (2003)."""
+    found = []
+    for bracket in _BRACKETED.finditer(text):
+        aside = _ASIDE.search(text, *bracket.span(1))
+        inside = Fragment(bracket.start(1), aside.start() if aside else bracket.end(1))
+        before = Fragment(max(bracket.start() - _REACH, 0), bracket.start())
+        if _is_short_form(text, inside):
+            if long := _long_form(text, inside, before):
+                found.append(Definition(inside, long))
+        elif word := _LAST_WORD.search(text, max(before.end - 2 * _LONGEST_SHORT, 0), before.end):
+            short = Fragment(*word.span())
+            is_acronym = sum(map(str.isupper, word[0])) > 1 and _is_short_form(text, short)
+            if is_acronym and _long_form(text, short, inside) == inside:
+                found.append(Definition(short, inside))
+    return found
+
+
+def listed(pack: Pack) -> dict[str, list[Abbreviation]]:
+    """The meanings in the pack's abbreviations.tsv, by the `spelling` of their short form."""
+    meanings: dict[str, list[Abbreviation]] = {}
+    for number, line in pack.lines(_LIST).items():
+        short, expansion, label, *rest = [*map(str.strip, line.split("\t")), "", ""]
+        if not expansion or any(rest):
+            message = "expected a short form, a tab and its expansion, then maybe a tab and a label"
+            raise CuivreError(message, pack.folder / _LIST, number)
+        meanings.setdefault(spelling(short), []).append(Abbreviation(expansion, label))
+    return meanings
+
+
+def _is_short_form(text: str, span: Fragment) -> bool:
+    """Spaces around a sign do not part words, so that pre-spaced "IL - 2" is one."""
+    short = text[span.start : span.end]
+    return (
+        2 <= len("".join(short.split())) <= _LONGEST_SHORT
+        and short[0].isalnum()
+        and any(map(str.isalpha, short))
+        and not re.search(r"[=<>%]|\w\s+\w+\s+\w", short)
+    )
+
+
+def _long_form(text: str, short: Fragment, within: Fragment) -> Fragment | None:
+    """The fewest last words of `within` that hold the short form's letters, the first initial."""
+    letters = [letter for letter in fold(text[short.start : short.end]) if letter.isalnum()]
+    start = max((end.end() for end in _CLAUSE_END.finditer(text, *within)), default=within.start)
+    words = list(_WORD.finditer(text, start, within.end))
+    most_words = min(len(letters) + 5, 2 * len(letters))
+    wanted = letters.copy()
+    for word in reversed(words[-most_words:] if letters else []):
+        key = fold(word[0])
+        stop = len(key)
+        while len(wanted) > 1 and (found := key.rfind(wanted[-1], 0, stop)) >= 0:
+            wanted.pop()
+            stop = found
+        if len(wanted) == 1 and stop and key[0] == wanted[0]:
+            long = Fragment(word.start(), words[-1].end())
+            keys = [fold(other) for other in _WORD.findall(text, *long)]
+            says_more = len("".join(keys)) > len(letters) and "".join(letters) not in keys
+            return long if says_more else None
+    return None
