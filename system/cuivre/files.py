@@ -1,14 +1,22 @@
 """Read users' text files, and write outputs whole or not at all."""
 
 import hashlib
+import re
 import shutil
+from codecs import BOM_BE, BOM_LE, BOM_UTF8, lookup
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from os import environ
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import IO
 
 from cuivre.errors import CuivreError
+
+UNDECODED = re.compile("[\ud800-\udfff]")
+
+_SAMPLE_BYTES = 1 << 16
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
@@ -19,19 +27,42 @@ def read_text(path: Path, encoding: str | None = None) -> str:
         raise CuivreError(f"cannot read it: {error.strerror}", path) from error
 
 
-def decode(data: bytes, path: Path | str, encoding: str | None = None) -> str:
-    """The text that `data` holds; `path` names it in errors."""
+def decode(
+    data: bytes, path: Path | str, encoding: str | None = None, *, keep_bom: bool = False
+) -> str:
+    """The text that `data` holds; `path` names it in errors.
+
+    brat counts a UTF-8 byte-order mark as a character, so a document's text keeps it.
+    """
+    encoding = encoding or _encoding_of(data, path)
+    try:
+        text = data.decode(encoding).removeprefix("\ufeff")
+    except (LookupError, UnicodeError) as error:
+        raise CuivreError(f"cannot read it as {encoding}: {error}", path) from error
+    return "\ufeff" + text if keep_bom and data.startswith(BOM_UTF8) else text
+
+
+def text_stream(file: IO[bytes], path: Path, encoding: str | None = None) -> TextIOWrapper:
+    """A file too large to hold, as text in which a byte that does not decode is `UNDECODED`."""
+    if encoding is None:
+        blocks = iter(lambda: b"".join(file.readlines(_SAMPLE_BYTES)), b"")
+        sample = next((block for block in blocks if not block.isascii()), b"")
+        encoding = "utf_16" if sample.startswith((BOM_LE, BOM_BE)) else _encoding_of(sample, path)
+        file.seek(0)
+    try:
+        name = lookup(encoding).name.replace("utf-8", "utf-8-sig").replace("-sig-sig", "-sig")
+        return TextIOWrapper(file, name, errors="surrogateescape", newline="")
+    except LookupError as error:
+        raise CuivreError(f"cannot read it as {encoding}: {error}", path) from error
+
+
+def _encoding_of(data: bytes, path: Path | str) -> str:
     from charset_normalizer import from_bytes
 
-    if encoding:
-        try:
-            return data.decode(encoding).removeprefix("\ufeff")
-        except (LookupError, UnicodeError) as error:
-            raise CuivreError(f"cannot read it as {encoding}: {error}", path) from error
     match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if match is None:
         raise CuivreError("it is not UTF-8, UTF-16 or cp1252 text; name its --encoding", path)
-    return str(match)
+    return match.encoding
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,0 +1,123 @@
+"""Check mentions against their text, and realign offsets that were counted another way."""
+
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate, product
+from typing import NamedTuple
+
+from cuivre.document import Fragment, Mention
+from cuivre.text.keys import spelling
+
+
+class Counting(NamedTuple):
+    """One way in which a tool, or an earlier state of the file, counted characters."""
+
+    description: str
+    width: Callable[[str], int]
+    """What a character then counted for."""
+    lead: int = 0
+    """What came before the text."""
+
+
+class Alignment(NamedTuple):
+    mentions: list[Mention | None]
+    """Each mention as it lies in the text, or None where it does not fit."""
+    cause: str = ""
+    """How the offsets had been counted, if that was not as brat does."""
+
+
+_NO_BOM = Counting("without the byte-order mark", lambda char: char != "\ufeff")
+_LOST_BOM = Counting("with a byte-order mark that the text has lost", len, lead=1)
+_LF = Counting("on LF line ends where the text has CRLF", lambda char: char != "\r")
+_CRLF = Counting("on CRLF line ends where the text has LF", lambda char: 1 + (char == "\n"))
+_UNITS = (
+    Counting("in UTF-16 units", lambda char: 1 + (char > "\uffff")),
+    Counting("in UTF-8 bytes", lambda char: len(char.encode(errors="replace"))),
+    Counting("on composed accents", lambda char: not unicodedata.combining(char)),
+    Counting("on decomposed accents", lambda char: len(unicodedata.normalize("NFD", char))),
+    Counting('with "œ" as two letters', lambda char: 1 + (char in "œŒ")),
+)
+
+
+def align(text: str, claimed: Sequence[Mention]) -> Alignment:
+    """Place mentions whose `text` is what their file says that their fragments hold.
+
+    One counting serves the whole document: the simplest under which every mention fits.
+    """
+    as_given = Alignment([_fitted(text, mention, mention.fragments) for mention in claimed])
+    if None not in as_given.mentions:
+        return as_given
+    best = as_given
+    for countings in _countings(text):
+        widths = {char: 1 + sum(c.width(char) - 1 for c in countings) for char in set(text)}
+        lead = sum(counting.lead for counting in countings)
+        offsets = list(accumulate(map(widths.__getitem__, text), initial=lead))
+        mentions = [_fitted(text, m, _recounted(m.fragments, offsets, text)) for m in claimed]
+        if mentions.count(None) < best.mentions.count(None):
+            best = Alignment(mentions, " and ".join(c.description for c in countings))
+        if None not in mentions:
+            return best
+    # A counting that explains most of the misfits singles out the lines that are really wrong.
+    return best if best.mentions.count(None) * 2 < as_given.mentions.count(None) else as_given
+
+
+def misfit(text: str, mention: Mention) -> str:
+    """Say why a mention does not fit."""
+    name = mention.id or "the mention"
+    span = ";".join(f"{start}-{end}" for start, end in mention.fragments)
+    if any(not 0 <= start <= end for start, end in mention.fragments):
+        return f"{name} has the offsets {span}, which run backwards"
+    if mention.end > len(text):
+        fact = f"{name} lies at {span} but the text ends at {len(text)}"
+    else:
+        held = Mention.at(text, mention.label, *mention.fragments).text
+        fact = f'{name} says "{_shown(mention.text)}" but {span} holds "{_shown(held)}"'
+    return f"{fact}; was the text edited after it was annotated?"
+
+
+def _countings(text: str) -> Iterator[list[Counting]]:
+    """The combinations of countings that would move an offset of this text, simplest first."""
+    characters = set(text)
+    marks = [_NO_BOM if text.startswith("\ufeff") else _LOST_BOM]
+    line_ends = [_LF] if "\r\n" in text else [_CRLF] if "\n" in characters else []
+    units = [unit for unit in _UNITS if any(unit.width(char) != 1 for char in characters)]
+    combinations = product([None, *marks], [None, *units], [None, *line_ends])
+    chosen = ([counting for counting in each if counting] for each in combinations)
+    yield from sorted(filter(None, chosen), key=len)
+
+
+def _recounted(fragments: Sequence[Fragment], offsets: list[int], text: str) -> list[Fragment]:
+    def position(offset: int) -> int:
+        index = bisect_left(offsets, offset)
+        if index == len(offsets) or offsets[index] != offset:
+            return -1
+        # What counted for nothing goes with the character before it, but CR with its LF.
+        while index < len(text) and offsets[index + 1] == offset and text[index] != "\r":
+            index += 1
+        return index
+
+    return [Fragment(position(start), position(end)) for start, end in fragments]
+
+
+def _fitted(text: str, mention: Mention, fragments: Sequence[Fragment]) -> Mention | None:
+    if not all(0 <= start <= end <= len(text) for start, end in fragments):
+        return None
+    held = " ".join(text[start:end] for start, end in fragments)
+    if held == mention.text and fragments is mention.fragments:
+        return mention
+    if mention.text and not _same(held, mention.text):
+        return None
+    return replace(mention, fragments=tuple(fragments), text=held)
+
+
+def _same(held: str, said: str) -> bool:
+    """Whether two strings differ only in case, spacing, quotes or the typing of a sign."""
+    held, said = (spelling(text.replace('"', " ")).casefold() for text in (held, said))
+    return held == said
+
+
+def _shown(text: str) -> str:
+    shown = text.replace("\r", "\\r").replace("\n", "\\n")
+    return shown if len(shown) <= 80 else f"{shown[:80]}…"

@@ -1,0 +1,93 @@
+"""Read and write PubTator: a title, an abstract, then a line for each mention."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import IO
+
+from cuivre.document import Document, Fragment, Mention
+from cuivre.formats.reader import Reader
+from cuivre.formats.sources import Source
+
+_PASSAGE = re.compile(r"([^\t|]+)\|([ta])\|(.*)")
+_OFFSET = re.compile(r"[0-9]{1,12}")
+_UNLINKED = ("", "-", "-1")
+_SPACES = str.maketrans(dict.fromkeys("\t\n\r", " "))
+
+
+@dataclass
+class _Record:
+    id: str
+    passages: list[str] = field(default_factory=list)
+    mentions: list[tuple[int, Mention]] = field(default_factory=list)
+    extras: list[str] = field(default_factory=list)
+
+
+def detect(head: str) -> bool:
+    return bool(re.match(r"\s*[^\t\n|]+\|t\|", head))
+
+
+def read(source: Source, reader: Reader) -> Iterator[Document]:
+    for record in _records(source, reader):
+        text = " ".join(record.passages)
+        mentions = reader.place(text, record.mentions, source.path)
+        extras = {"pubtator": tuple(record.extras), "title": (str(len(record.passages[0])),)}
+        yield Document(record.id, text, mentions, extras={k: v for k, v in extras.items() if v})
+
+
+def write(documents: Iterable[Document], file: IO[bytes]) -> None:
+    for document in documents:
+        name = document.id.translate(_SPACES).replace("|", "_")
+        text = document.text.translate(_SPACES)
+        cut = _title_length(document)
+        lines = [f"{name}|t|{text[:cut]}", f"{name}|a|{text[cut + 1 :]}"]
+        for mention in document.mentions:
+            start, end = mention.start, mention.end
+            concepts = "|".join(mention.concepts) or "-1"
+            cells = (name, str(start), str(end), text[start:end], mention.label, concepts)
+            lines.append("\t".join(cell.translate(_SPACES) for cell in cells))
+        lines += (f"{name}\t{line}" for line in document.extras.get("pubtator", ()))
+        file.write("\n".join([*lines, "\n"]).encode())
+
+
+def concepts_of(identifiers: str) -> tuple[str, ...]:
+    """The ids in a field such as "D001943|OMIM:604370", where -1 stands for none."""
+    parts = (part.strip() for part in re.split(r"[|+]", identifiers))
+    bare = (part.removeprefix("MESH:").removeprefix("UMLS:") for part in parts)
+    return tuple(dict.fromkeys(part for part in bare if part not in _UNLINKED))
+
+
+def _records(source: Source, reader: Reader) -> Iterator[_Record]:
+    record = None
+    for number, line in enumerate(source.lines(reader.encoding), 1):
+        passage, cells = _PASSAGE.fullmatch(line), line.split("\t")
+        if passage and passage[2] == "t":
+            if record:
+                yield record
+            record = _Record(passage[1].strip(), [passage[3]])
+        elif not line.strip():
+            continue
+        elif record is None or (passage[1] if passage else cells[0]).strip() != record.id:
+            message = 'the line does not begin with the id of the last "ID|t|title" line'
+            reader.problem(message, source.path, number)
+        elif passage:
+            record.passages += filter(None, [passage[3]])
+        elif len(cells) >= 5 and all(map(_OFFSET.fullmatch, cells[1:3])) and cells[4].strip():
+            span = Fragment(int(cells[1]), int(cells[2]))
+            concepts = concepts_of("".join(cells[5:6]))
+            record.mentions.append((number, Mention(cells[4].strip(), (span,), cells[3], concepts)))
+        elif len(cells) >= 4 and cells[1][:1].isalpha():  # a relation
+            record.extras.append("\t".join(cells[1:]))
+        else:
+            message = "a mention has an id, start, end, text and type, with tabs between them"
+            reader.problem(message, source.path, number)
+    if record:
+        yield record
+
+
+def _title_length(document: Document) -> int:
+    """Where the title ends: as it was read, or else at the first line break."""
+    for length in document.extras.get("title", ()):
+        return int(length)
+    line_break = re.search(r"[\r\n](?!\Z)", document.text)
+    return line_break.start() if line_break else len(document.text)

@@ -1,0 +1,48 @@
+"""What every format's reader is given: the user's options, and somewhere to report."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NoReturn
+
+from cuivre.document import Mention
+from cuivre.errors import CuivreError
+from cuivre.formats.alignment import align, misfit
+
+OnProblem = Callable[[CuivreError], None]
+
+_log = logging.getLogger(__name__)
+
+
+def stop(problem: CuivreError) -> NoReturn:
+    raise problem
+
+
+@dataclass
+class Reader:
+    encoding: str | None = None
+    on_problem: OnProblem = stop
+    """Called with each problem; if it returns, reading goes on without the line or file."""
+    _realigned: dict[str, dict[Path, None]] = field(default_factory=dict)
+
+    def problem(self, message: str, path: Path, line: int | None = None) -> None:
+        self.on_problem(CuivreError(message, path, line))
+
+    def place(
+        self, text: str, claimed: Sequence[tuple[int | None, Mention]], path: Path
+    ) -> tuple[Mention, ...]:
+        """Those of a file's (line, mention) pairs that fit the text; the others are problems."""
+        placed, cause = align(text, [mention for _, mention in claimed])
+        if cause:
+            self._realigned.setdefault(cause, {})[path] = None
+        for (line, mention), fitted in zip(claimed, placed, strict=True):
+            if fitted is None:
+                self.problem(misfit(text, mention), path, line)
+        return tuple(filter(None, placed))
+
+    def report_realigned(self) -> None:
+        for cause, paths in self._realigned.items():
+            first = next(iter(paths))
+            files = first if len(paths) == 1 else f"{len(paths)} files, such as {first}"
+            _log.warning("realigned the offsets of %s: they were counted %s", files, cause)
