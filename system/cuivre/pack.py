@@ -8,6 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from pydantic import field_validator
+
 from cuivre.errors import CuivreError
 from cuivre.files import read_text
 from cuivre.settings import Settings, parse_toml
@@ -38,11 +40,19 @@ class PackSettings(Settings):
     whole_words: tuple[str, ...] = ()
     """Words that stay one token although they hold an apostrophe."""
     non_final: tuple[str, ...] = ()
-    """Words after which a full stop does not end the sentence."""
+    """Words after which a full stop does not end the sentence; case counts."""
     conjunctions: tuple[str, ...] = ()
     pos: str | None = None
     vectors: str | None = None
     sources: tuple[Source, ...] = ()
+
+    @field_validator("elisions", "whole_words", "non_final", "conjunctions")
+    @classmethod
+    def _hold_single_words(cls, words: tuple[str, ...]) -> tuple[str, ...]:
+        for word in words:
+            if word.split() != [word] or not fold(word).strip(".'"):
+                raise ValueError(f'"{word}" is not one word')
+        return words
 
 
 @dataclass(frozen=True)

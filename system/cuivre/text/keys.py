@@ -29,7 +29,7 @@ def lookup_key(text: str) -> str:
 @lru_cache(maxsize=1 << 16)
 def fold(word: str) -> str:
     """The key of one token: no case, accents or spaces."""
-    return _fold(spelling(word)) or word
+    return _fold(spelling(word)).replace(" ", "") or word
 
 
 @lru_cache(maxsize=1 << 16)

@@ -1,6 +1,7 @@
 """Cut a text into tokens whose offsets index the original."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from cuivre.document import Mention
 from cuivre.pack import LineBreaks, Pack
 from cuivre.text.keys import APOSTROPHES, INVISIBLE, fold, spelling
-from cuivre.text.sentences import LINE_BREAK, sentence_bounds
+from cuivre.text.sentences import LINE_BREAK, SentenceSplitter
 
 _LETTER = r"[^\W_ʼ]"
 _WORD = rf"{_LETTER}+(?:[\u0300-\u036f]+{_LETTER}*|\u00ad{_LETTER}+)*"
@@ -92,11 +93,11 @@ class Tokeniser:
 
     def __init__(self, pack: Pack, line_breaks: LineBreaks | None = None) -> None:
         rules = pack.settings
-        self._line_breaks = line_breaks or rules.line_breaks
-        self._non_final = frozenset(fold(word.rstrip(".")) for word in rules.non_final)
+        self._sentence_bounds = SentenceSplitter(pack, line_breaks or rules.line_breaks)
         forms = [
-            f"{_APOSTROPHE} ?".join(map(re.escape, spelling(word).split("'"))) + f"(?!{_LETTER})"
-            for word in rules.whole_words
+            f"{_APOSTROPHE} ?".join(map(re.escape, word.split("'"))) + f"(?!{_LETTER})"
+            for whole in map(spelling, rules.whole_words)
+            for word in dict.fromkeys([whole, unicodedata.normalize("NFD", whole)])
         ]
         if rules.elisions:
             stems = "|".join(re.escape(spelling(word).rstrip("'")) for word in rules.elisions)
@@ -109,5 +110,5 @@ class Tokeniser:
         edges = np.fromiter(map(len, pieces), np.int64, len(pieces)).cumsum()
         starts, ends = edges[:-1:2].copy(), edges[1::2].copy()
         words = list(map(spelling, pieces[1::2]))
-        bounds = sentence_bounds(text, starts, words, self._non_final, self._line_breaks)
+        bounds = self._sentence_bounds(text, starts, words)
         return Tokens(text, starts, ends, words, list(map(fold, words)), bounds)
