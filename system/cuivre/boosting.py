@@ -1,4 +1,8 @@
-"""Boosted trees that give the probability that a row is right."""
+"""Boosted trees that give the probability that a row is right.
+
+LightGBM grows them and NumPy walks them: importing LightGBM takes longer than loading a whole
+model, and plain arrays stay readable whatever becomes of its file format.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,10 +11,24 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from cuivre.arrays import load_arrays, save_arrays
 
-@dataclass(frozen=True)
+_MOST_LEAVES = 63
+_BLOCK = 256  # rows at a time, so that the work stays in the processor's cache
+
+
+@dataclass(frozen=True, eq=False)
 class Trees:
-    booster: Any
+    """Splits by (node, tree), and leaves by (tree, leaf) numbered from the left.
+
+    A row that goes right at a node rules out the leaves on that node's left, and it ends in the
+    first leaf that no node rules out. So every node is tested at once, with no descent.
+    """
+
+    column: NDArray[np.int64]
+    threshold: NDArray[np.float32]
+    left_leaves: NDArray[np.unsignedinteger[Any]]
+    value: NDArray[np.float64]
 
     @classmethod
     def fit(
@@ -28,16 +46,58 @@ class Trees:
 
         fixed = {"objective": "binary", "deterministic": True, "force_col_wise": True}
         options = {**fixed, "seed": seed, "num_threads": jobs, "verbose": -1, **parameters}
-        return cls(lightgbm.train(options, lightgbm.Dataset(rows, right), rounds))
+        booster = lightgbm.train(options, lightgbm.Dataset(rows, right, params=options), rounds)
+        return cls.of(booster)
+
+    @classmethod
+    def of(cls, booster: Any) -> Self:
+        """Lay out the trees of a LightGBM booster."""
+        trees = booster.dump_model()["tree_info"]
+        leaves = max(tree["num_leaves"] for tree in trees)
+        if leaves > _MOST_LEAVES:
+            raise ValueError(f"a tree may have {_MOST_LEAVES} leaves, not {leaves}")
+        column = np.zeros((leaves - 1, len(trees)), np.int64)
+        threshold = np.zeros(column.shape)
+        left_leaves = np.zeros(column.shape, np.min_scalar_type((1 << leaves) - 1))
+        value = np.zeros((len(trees), leaves))
+
+        def lay_out(node: dict[str, Any], tree: int, first: int) -> int:
+            if "leaf_value" in node:
+                value[tree, first] = node["leaf_value"]
+                return first + 1
+            middle = lay_out(node["left_child"], tree, first)
+            place = node["split_index"], tree
+            column[place], threshold[place] = node["split_feature"], node["threshold"]
+            left_leaves[place] = (1 << middle) - (1 << first)
+            return lay_out(node["right_child"], tree, middle)
+
+        for number, tree in enumerate(trees):
+            lay_out(tree["tree_structure"], number, 0)
+        single = threshold.astype(np.float32)
+        rounded_down = np.where(single > threshold, np.nextafter(single, -np.inf), single)
+        return cls(column, rounded_down, left_leaves, value)
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        import lightgbm
-
-        return cls(lightgbm.Booster(model_str=path.read_text()))
+        return cls(**load_arrays(path))
 
     def save(self, path: Path) -> None:
-        path.write_text(self.booster.model_to_string())
+        save_arrays(path, **vars(self))
 
     def predict(self, rows: NDArray[np.float32]) -> NDArray[np.float64]:
-        return np.asarray(self.booster.predict(rows, num_threads=1)) if len(rows) else np.zeros(0)
+        return 1 / (1 + np.exp(-self.log_odds(rows)))
+
+    def log_odds(self, rows: NDArray[np.float32]) -> NDArray[np.float64]:
+        trees, leaves = self.value.shape
+        first_leaf = np.arange(trees) * leaves
+        total = np.zeros(len(rows))
+        for start in range(0, len(rows), _BLOCK):
+            block = np.ascontiguousarray(rows[start : start + _BLOCK].T, np.float32)
+            ruled_out = np.zeros((trees, block.shape[1]), self.left_leaves.dtype)
+            for node, column in enumerate(self.column):
+                goes_right = block[column] > self.threshold[node, :, None]
+                ruled_out |= goes_right * self.left_leaves[node, :, None]
+            leaf = np.bitwise_count(ruled_out & ~(ruled_out + 1))
+            reached = np.ascontiguousarray(leaf.T) + first_leaf
+            total[start : start + _BLOCK] = self.value.take(reached).sum(axis=1)
+        return total

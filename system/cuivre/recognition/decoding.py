@@ -1,0 +1,92 @@
+"""Choose, among scored spans, a set of mentions that the corpus would allow together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from cuivre.arrays import Bools, Ints
+from cuivre.document import Mention
+from cuivre.recognition.protocol import Example
+from cuivre.recognition.spans import ScoredSpans
+from cuivre.text.tokens import Tokens
+
+RELATIONS = ("share a span", "nest in the same label", "nest in another label", "cross")
+
+_SLIP = 0.005  # a relation that involves a smaller share of the mentions is taken for a slip
+_THRESHOLDS = np.arange(10, 71) / 100
+_SMOOTHING = 5
+
+
+@dataclass(frozen=True)
+class Decoder:
+    labels: tuple[str, ...]
+    allowed: tuple[str, ...]
+    """Which of the RELATIONS two mentions may be in."""
+
+    @classmethod
+    def learn(cls, examples: Sequence[Example], labels: Sequence[str]) -> Self:
+        gold = _end_to_end([(example, ScoredSpans.gold(example, labels)) for example in examples])
+        counts = np.bincount(_relations(gold, *gold.overlaps()), minlength=len(RELATIONS))
+        allowed = (name for i, name in enumerate(RELATIONS) if counts[i] > _SLIP * len(gold))
+        return cls(tuple(labels), tuple(allowed))
+
+    def decode(self, tokens: Tokens, spans: ScoredSpans, threshold: float) -> list[Mention]:
+        """The mentions of one text."""
+        spans = spans[spans.probability >= threshold]
+        return self.mentions(tokens, spans[self.consistent(spans)])
+
+    def consistent(self, spans: ScoredSpans) -> Bools:
+        """Keep the likeliest spans first, and drop each that conflicts with one that is kept."""
+        one, other = spans.overlaps()
+        forbidden = np.array([name not in self.allowed for name in RELATIONS])
+        conflict = forbidden[_relations(spans, one, other)]
+        rank = np.argsort(-spans.probability, kind="stable").argsort()
+        one, other = one[conflict], other[conflict]
+        better = np.where(rank[one] < rank[other], one, other)
+        pairs = np.column_stack([better, one + other - better])[rank[better].argsort()]
+        kept = np.ones(len(spans), bool)
+        for winner, loser in pairs.tolist():
+            if kept[winner]:
+                kept[loser] = False
+        return kept
+
+    def mentions(self, tokens: Tokens, spans: ScoredSpans) -> list[Mention]:
+        rows = zip(*(column.tolist() for column in vars(spans).values()), strict=True)
+        return [
+            tokens.mention(
+                self.labels[label],
+                *([(first, gap_first), (gap_stop, stop)] if gap_stop else [(first, stop)]),
+                confidence=round(probability, 4),
+            )
+            for first, stop, gap_first, gap_stop, label, probability in rows
+        ]
+
+    def best_threshold(
+        self, held_out: Sequence[tuple[Example, ScoredSpans]]
+    ) -> tuple[float, float]:
+        """The threshold in the middle of the best stretch of F1 on held-out scores, and its F1."""
+        spans = _end_to_end(held_out)
+        gold = _end_to_end([(one, ScoredSpans.gold(one, self.labels)) for one, _ in held_out])
+        spans = spans[spans.probability >= _THRESHOLDS[0]]
+        spans = spans[self.consistent(spans)]
+        right = spans.probability_in(gold)
+        chosen = (spans.probability >= threshold for threshold in _THRESHOLDS)
+        f1 = np.array([2 * right[rows].sum() / max(rows.sum() + len(gold), 1) for rows in chosen])
+        smooth = np.convolve(f1, np.ones(2 * _SMOOTHING + 1), "valid")
+        best = int(smooth.argmax()) + _SMOOTHING
+        return float(_THRESHOLDS[best]), float(f1[best])
+
+
+def _relations(spans: ScoredSpans, outer: Ints, inner: Ints) -> Ints:
+    """The index in RELATIONS of each pair from `overlaps`."""
+    place = spans.identity(labelled=False)
+    nested = spans.stop[inner] <= spans.stop[outer]
+    same_label = spans.label[outer] == spans.label[inner]
+    return np.select([place[outer] == place[inner], nested & same_label, nested], [0, 1, 2], 3)
+
+
+def _end_to_end(scored: Sequence[tuple[Example, ScoredSpans]]) -> ScoredSpans:
+    offsets = np.cumsum([0, *(len(example.tokens) for example, _ in scored)])
+    return ScoredSpans.joined(spans.shifted(offsets[i]) for i, (_, spans) in enumerate(scored))

@@ -1,0 +1,281 @@
+"""Gather what the ranker knows of each proposed span and label."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cuivre.arrays import Floats, Ints
+from cuivre.recognition.fast import memory as roles
+from cuivre.recognition.fast.batch import Batch
+from cuivre.recognition.fast.hashing import Table, combine
+from cuivre.recognition.fast.lexicon import Reading
+from cuivre.recognition.fast.memory import Memory
+from cuivre.recognition.fast.tagger import BEGIN, END, SINGLE, Tagging
+from cuivre.recognition.spans import ScoredSpans
+
+Columns = Iterator[tuple[str, NDArray[np.generic]]]
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """`spans` are distinct and in text order; `kinship` maps a terminology's labels to ours."""
+
+    spans: ScoredSpans
+    batch: Batch
+    tagging: Tagging
+    memory: Memory
+    reading: Reading
+    kinship: Floats
+
+    def rows(self) -> NDArray[np.float32]:
+        return np.array([column for _, column in self.columns()], np.float32).T
+
+    def columns(self) -> Columns:
+        yield from self._form()
+        yield from self._tags()
+        yield from self._memory()
+        yield from self._rivals()
+        yield from self._document()
+        if len(self.kinship):
+            yield from self._terminology()
+
+    def _form(self) -> Columns:
+        spans, batch, words = self.spans, self.batch, self.batch.words
+        yield "label", spans.label
+        yield "tokens", spans.size
+        yield "gap", spans.gap_stop - spans.gap_first
+        yield "tokens before", batch.before[spans.first]
+        yield "tokens after", batch.after[spans.stop - 1]
+        yield "document size", np.diff(batch.offsets)[batch.document[spans.first]] > 100
+        for name in ("length", "capitals", "digits", "is_stop", "is_sign", "is_separator"):
+            yield name, self._inside(np.add, getattr(words, name)[self._word].astype(np.int64))
+        bracket = np.array([(key == "(") - (key == ")") for key in words.keys])
+        yield "open brackets", self._inside(np.add, bracket[self._word])
+        kind = np.select(
+            [words.length == 0, bracket > 0, bracket < 0, words.is_separator, np.array(words.keys) == "-", words.is_sign, words.is_stop, words.letters == 0, words.capitals > 1, words.is_capitalised],
+            list(range(10)),
+            10,
+        )
+        for name, word in self._edges.items():
+            yield f"kind {name}", kind[word]
+        for name in ("first", "last"):
+            yield f"length {name}", words.length[self._edges[name]]
+
+    def _tags(self) -> Columns:
+        spans, batch = self.spans, self.batch
+        span, _, token = self._tokens
+        label, last = spans.label, spans.stop - 1
+        before, after = spans.first - 1, np.minimum(spans.stop, len(batch) - 1)
+        has_before, has_after = batch.before[spans.first] > 0, batch.after[last] > 0
+        for layer, marginals in enumerate(self.tagging.marginals):
+            probability = self._layers[layer]
+            yield f"span {layer}", probability
+            yield f"span any label {layer}", self._over(self._place, np.add, probability)
+            within = marginals[:, 0] + marginals[:, 1] + marginals[:, 2] + marginals[:, 3]
+            tagged = within @ np.ones(within.shape[1])
+            yield f"least within {layer}", self._inside(np.minimum, within[token, label[span]])
+            yield f"most within {layer}", self._inside(np.maximum, within[token, label[span]])
+            yield f"least tagged {layer}", self._inside(np.minimum, tagged[token])
+            for name, edge, place in (("opens", spans.first, BEGIN), ("closes", last, END)):
+                yield f"{name} {layer}", marginals[edge, SINGLE, label] + marginals[edge, place, label]
+            yield f"within before {layer}", within[before, label] * has_before
+            yield f"within after {layer}", within[after, label] * has_after
+            yield f"tagged before {layer}", tagged[before] * has_before
+            yield f"tagged after {layer}", tagged[after] * has_after
+        yield "span", self._belief
+        yield "share of span", self._belief / (self._over(self._place, np.add, self._belief) + 1e-3)
+
+    def _memory(self) -> Columns:
+        spans, memory, words = self.spans, self.memory, self.batch.words
+        for name, table, key in (
+            ("string", memory.strings, self._string),
+            ("signature", memory.signatures, self._signature),
+        ):
+            votes = table[key]
+            own, seen = votes[np.arange(len(spans)), spans.label], votes[:, -1]
+            yield f"{name} seen", seen
+            yield f"{name} share", _share(own, seen)
+            yield f"{name} other labels", _share(votes[:, :-1].sum(axis=1) - own, seen)
+
+        span = self._tokens[0]
+        content = words.is_content[self._word]
+        for name, table, key in (
+            ("stem", memory.stems, words.stem),
+            ("family", memory.families, words.prefix(5)),
+            ("ending", memory.endings, words.suffix(4)),
+        ):
+            votes = table[key]
+            seen = votes[:, -1]
+            votes = votes[:, :-1].reshape(len(key), 6, -1)
+            within = _share(votes[self._word, roles.WITHIN, spans.label[span]], seen[self._word])
+            yield f"{name} least within", self._inside(np.minimum, np.where(content, within, 1))
+            yield f"{name} most within", self._inside(np.maximum, np.where(content, within, -1))
+            yield f"{name} least seen", self._inside(np.minimum, seen[self._word])
+            pairs = [("first", roles.ALONE), ("first", roles.WITHIN), ("last", roles.WITHIN)]
+            if name == "stem":
+                pairs += [("first", roles.FIRST), ("last", roles.LAST), ("last", roles.ALONE)]
+                pairs += [("before", roles.BEFORE), ("after", roles.AFTER)]
+                pairs += [("before", roles.FIRST), ("after", roles.LAST)]
+            for edge, role in pairs:
+                word = self._edges[edge]
+                yield f"{name} {edge} {role}", _share(votes[word, role, spans.label], seen[word])
+            if name == "stem":
+                anything = _share(votes.sum(axis=2), seen[:, None])
+                for edge, role in [("first", roles.WITHIN), ("last", roles.WITHIN), ("last", roles.ALONE), ("last", roles.LAST), ("after", roles.LAST)]:
+                    yield f"any {edge} {role}", anything[self._edges[edge], role]
+
+    def _rivals(self) -> Columns:
+        """The likeliest other proposal in each relation to this one."""
+        spans = self.spans
+        outer, inner = spans.overlaps()
+        apart = self._place[outer] != self._place[inner]
+        outer, inner = outer[apart], inner[apart]
+        nested = spans.stop[inner] <= spans.stop[outer]
+        same = spans.label[outer] == spans.label[inner]
+        left = spans.first[outer] == spans.first[inner]
+        right = spans.stop[outer] == spans.stop[inner]
+        relations = {"left": left & same, "right": right & same, "nested": nested & ~same, "crossing": ~nested}
+        for name, pairs in relations.items():
+            for side, one, other in (("in", inner, outer), ("around", outer, inner)):
+                best = np.zeros(len(spans))
+                np.maximum.at(best, one[pairs], self._strength[other[pairs]])
+                yield f"{name} {side}", best
+
+    def _document(self) -> Columns:
+        spans, batch = self.spans, self.batch
+        string = combine(self._signature, batch.document[spans.first])
+        twins = np.unique(combine(string, spans.label), return_inverse=True)[1]
+        count = np.bincount(twins)[twins]
+        total = self._over(twins, np.add, self._belief)
+        repeats = self._inside(np.minimum, batch.repeats[self._tokens[2]])
+        yield "repeats", repeats
+        yield "twins", count / repeats
+        yield "twins mean", total / count
+        yield "other twins mean", np.where(count > 1, (total - self._belief) / np.maximum(count - 1, 1), -1)
+        yield "twins most", self._over(twins, np.maximum, self._belief)
+        yield "capitalised", batch.capitalised[spans.first]
+        within = self.tagging.marginals[0].sum(axis=1)
+        span, _, token = self._tokens
+        labels = within.shape[1]
+        kin = np.bincount((batch.kin[:, None] * labels + np.arange(labels)).ravel(), within.ravel())
+        mean = kin[batch.kin[token] * labels + spans.label[span]] / batch.repeats[token]
+        yield "kin most", self._inside(np.maximum, mean)
+        yield "kin least", self._inside(np.minimum, mean)
+
+        short, long = batch.abbreviations
+        closing = np.zeros((len(batch) + 1, labels))
+        np.maximum.at(closing, (spans.stop, spans.label), self._strength)
+        meaning = np.full(len(batch), -1)
+        meaning[short.first] = np.arange(len(short))
+        row = np.flatnonzero(meaning[spans.first] >= 0)
+        use = meaning[spans.first[row]]
+        exact = short.stop[use] == spans.stop[row]
+        meant = ScoredSpans.continuous(long.first[use], long.stop[use], spans.label[row])
+        strength = ScoredSpans(**vars(spans) | {"probability": self._strength})
+        defined = np.full((5, len(spans)), -1.0)
+        defined[0, row] = exact
+        defined[1, row] = meant.probability_in(strength)
+        defined[2, row] = closing[meant.stop, meant.label]
+        defined[3, row] = within[meant.stop - 1, meant.label]
+        opening = np.full(len(batch) + 1, -1)
+        opening[long.stop] = long.first
+        row = np.flatnonzero(opening[spans.stop] >= 0)
+        defined[4, row] = np.sign(spans.first[row] - opening[spans.stop[row]]) + 1
+        for name, column in zip(("short", "long", "long end", "long word", "is long"), defined, strict=True):
+            yield f"abbreviation {name}", column
+
+    def _terminology(self) -> Columns:
+        spans, reading, batch = self.spans, self.reading, self.batch
+        span, _, token = self._tokens
+        place = spans.identity(labelled=False)
+        places, row_of = np.unique(place, return_inverse=True)
+        cover = np.zeros(len(batch))
+        for kind, matches in enumerate(reading.matches):
+            wanted = matches.identity(labelled=False)
+            row = np.minimum(places.searchsorted(wanted), len(places) - 1)
+            hit = places[row] == wanted
+            affinity = np.full((len(places), self.kinship.shape[1]), -1.0)
+            np.maximum.at(affinity, row[hit], self.kinship[matches.label[hit]])
+            yield f"match {kind}", affinity[row_of, spans.label]
+            match, _, covered = matches.tokens()
+            np.maximum.at(cover, covered, matches.size[match])
+        yield "longer match", self._inside(np.minimum, cover[token]) - spans.size
+        yield "longest match", self._inside(np.maximum, cover[token]) - spans.size
+        content = batch.words.is_content[self._word]
+        for name in ("whole", "share", "affix"):
+            values = getattr(reading, name).astype(float) @ self.kinship
+            inside = values[self._word, spans.label[span]]
+            yield f"{name} least", self._inside(np.minimum, np.where(content, inside, 2))
+            yield f"{name} most", self._inside(np.maximum, inside)
+            yield f"{name} first", values[self._edges["first"], spans.label]
+            yield f"{name} first best", values.max(axis=1)[self._edges["first"]]
+        for edge, word in self._edges.items():
+            yield f"names {edge}", reading.traits[word, 0]
+        yield "translated", self._inside(np.minimum, np.where(content, reading.traits[self._word, 2], 1))
+
+    def _inside(self, operation: np.ufunc, values: NDArray[np.generic]) -> Floats:
+        """Reduce values given for each token of each span."""
+        return operation.reduceat(values, self._starts)
+
+    def _over(self, group: Ints, operation: np.ufunc, values: Floats) -> Floats:
+        """Reduce values over each span's group."""
+        totals = np.zeros(len(values))
+        operation.at(totals, group, values)
+        return totals[group]
+
+    @cached_property
+    def _tokens(self) -> tuple[Ints, Ints, Ints]:
+        return self.spans.tokens()
+
+    @cached_property
+    def _starts(self) -> Ints:
+        return np.flatnonzero(self._tokens[1] == 0)
+
+    @cached_property
+    def _word(self) -> Ints:
+        return self.batch.word[self._tokens[2]]
+
+    @cached_property
+    def _edges(self) -> dict[str, Ints]:
+        first, last, batch = self.spans.first, self.spans.stop - 1, self.batch
+        return {
+            "before": batch.neighbour(-1)[first],
+            "first": batch.word[first],
+            "last": batch.word[last],
+            "after": batch.neighbour(1)[last],
+        }
+
+    @cached_property
+    def _place(self) -> Ints:
+        return np.unique(self.spans.identity(labelled=False), return_inverse=True)[1]
+
+    @cached_property
+    def _string(self):
+        return self.batch.string(self.spans)
+
+    @cached_property
+    def _signature(self):
+        return self.batch.signature(self.spans)
+
+    @cached_property
+    def _layers(self) -> list[Floats]:
+        return [self.spans.probability_in(layer) for layer in self.tagging.spans]
+
+    @cached_property
+    def _belief(self) -> Floats:
+        return np.max(self._layers, axis=0)
+
+    @cached_property
+    def _strength(self) -> Floats:
+        """The CRFs' belief, or the memory's if it is greater."""
+        votes = self.memory.signatures[self._signature]
+        own = votes[np.arange(len(votes)), self.spans.label]
+        return np.maximum(self._belief, own / (votes[:, -1] + 0.5))
+
+
+def _share(votes: Floats, seen: Floats) -> Floats:
+    """A share that few occurrences pull towards 0, or -1 with none."""
+    return np.where(seen > 0, votes / (seen + 0.5), -1)

@@ -1,0 +1,84 @@
+"""Stand 64-bit hashes in for strings, so that look-ups run over whole arrays.
+
+Saved models hold these hashes: a change to any constant here is a change of format.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cuivre.arrays import Floats, Ints, ragged
+
+Hashes = NDArray[np.uint64]
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_SCRAMBLE = np.uint64(0xD6E8FEB86659FD93)
+
+
+def combine(one: NDArray[Any], other: NDArray[Any] | str) -> Hashes:
+    """The hash of each ordered pair of hashes or integers; a string names a kind of hash."""
+    second = crc32(other.encode()) if isinstance(other, str) else other.astype(np.uint64)
+    hashes = (one.astype(np.uint64) + np.uint64(1)) * _ODD + second
+    hashes = (hashes ^ hashes >> np.uint64(32)) * _SCRAMBLE
+    mixed: Hashes = hashes ^ hashes >> np.uint64(29)
+    return mixed
+
+
+def sums(hashes: Hashes, counts: Ints) -> Hashes:
+    """For rows of these lengths laid end to end, a hash of each that ignores its order."""
+    running = np.concatenate([np.zeros(1, np.uint64), hashes.cumsum()])
+    stops = counts.cumsum()
+    return running[stops] - running[stops - counts]
+
+
+def code_points(strings: Sequence[str]) -> tuple[NDArray[np.uint32], Ints]:
+    """The strings' characters end to end, and their lengths."""
+    data = "".join(strings).encode("utf-32-le", "surrogatepass")
+    return np.frombuffer(data, "<u4"), np.fromiter(map(len, strings), np.int64, len(strings))
+
+
+def hash_strings(strings: Sequence[str]) -> Hashes:
+    codes, lengths = code_points(strings)
+    return sums(combine(codes, ragged(lengths)[1]), lengths)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A row of values for each of some sorted hashes, and a last row of zeros for all others."""
+
+    keys: Hashes
+    values: NDArray[Any]
+
+    @classmethod
+    def tally(cls, keys: Hashes, columns: Ints, width: int, weights: Floats | None = None) -> Self:
+        """Add each weight, or 1, to a column of its key's row."""
+        distinct, row = np.unique(keys, return_inverse=True)
+        totals = np.bincount(row * width + columns, weights, (len(distinct) + 1) * width)
+        return cls(distinct, totals.reshape(-1, width).astype(np.float32))
+
+    def __getitem__(self, keys: Hashes) -> NDArray[Any]:
+        return self.values.take(self.rows(keys), axis=0)
+
+    def rows(self, keys: Hashes) -> Ints:
+        """Hashes are spread evenly, so a key lies a step or two from where its top bits point."""
+        shift, directory, padded = self._directory
+        row: Ints = directory.take((keys >> shift).view(np.int64)).astype(np.int64)
+        behind = np.flatnonzero(padded.take(row) < keys)
+        while len(behind):
+            row[behind] += 1
+            behind = behind[padded.take(row[behind]) < keys[behind]]
+        row[padded.take(row) != keys] = len(self.keys)
+        return row
+
+    @cached_property
+    def _directory(self) -> tuple[np.uint64, NDArray[np.int32], Hashes]:
+        bits = len(self.keys).bit_length() + 1
+        shift = np.uint64(64 - bits)
+        counts = np.bincount((self.keys >> shift).view(np.int64), minlength=1 << bits)
+        directory = (counts.cumsum() - counts).astype(np.int32)
+        return shift, directory, np.append(self.keys, np.uint64(2**64 - 1))

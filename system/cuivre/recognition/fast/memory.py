@@ -1,0 +1,133 @@
+"""Remember how often strings and words were annotated, out of the times that they occurred."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from cuivre.arrays import Floats, Ints
+from cuivre.recognition.fast.batch import Batch
+from cuivre.recognition.fast.hashing import Hashes, Table, combine
+from cuivre.recognition.fast.tagger import LONGEST_SPAN
+from cuivre.recognition.spans import ScoredSpans
+
+ALONE, WITHIN, FIRST, LAST, BEFORE, AFTER = range(6)
+"""What a word can be to a mention."""
+
+_LONGEST_PHRASE = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Memory:
+    """Each table has a column for each label, or each role and label, and a last for occurrences.
+
+    A group of documents has one vote in all, so that one leaflet's habit is not taken for a rule.
+    """
+
+    strings: Table
+    prefixes: Table
+    """The strings that can be lengthened into a remembered one."""
+    signatures: Table
+    stems: Table
+    families: Table
+    endings: Table
+
+    @classmethod
+    def learn(cls, batch: Batch, gold: ScoredSpans, group: Ints, labels: int) -> Self:
+        """`group` numbers each token's group of documents."""
+        gold = gold[(gold.size <= LONGEST_SPAN) & (batch.sentence[gold.first] == batch.sentence[gold.stop - 1])]
+        whole = gold[~gold.has_gap]
+        span, rank, _ = whole.tokens()
+        first = whole.first[span]
+        prefixes = _known(batch.string(ScoredSpans.continuous(first, first + rank + 1, span)))
+        seen, string = _known_strings(batch, prefixes)
+        strings = _votes(string, group[seen.first], seen, whole, labels)
+        seen, signature = _known_signatures(batch, _known(batch.signature(whole)))
+        signatures = _votes(signature, group[seen.first], seen, whole, labels)
+
+        token, role, label = _roles(batch, gold)
+        words = batch.words
+        tables = []
+        for hashes in (words.stem, words.prefix(5), words.suffix(4)):
+            key = hashes[batch.word]
+            weight = _one_vote(combine(words.stem[batch.word], group))
+            keys = np.concatenate([key[token], key])
+            columns = np.concatenate([role * labels + label, np.full(len(key), 6 * labels)])
+            tables.append(
+                Table.tally(keys, columns, 6 * labels + 1, np.concatenate([weight[token], weight]))
+            )
+        return cls(strings, prefixes, signatures, *tables)
+
+    def recall(self, batch: Batch) -> ScoredSpans:
+        """The spans whose string, or whose stems in any order, were annotated."""
+        found = []
+        for table, (spans, key) in (
+            (self.strings, _known_strings(batch, self.prefixes)),
+            (self.signatures, _known_signatures(batch, self.signatures)),
+        ):
+            votes = table[key]
+            row, label = np.nonzero(votes[:, :-1] > 0.03 * votes[:, -1:])
+            found.append(ScoredSpans.continuous(spans.first[row], spans.stop[row], label))
+        return ScoredSpans.joined(found)
+
+
+def _known(keys: Hashes) -> Table:
+    return Table.tally(keys, np.zeros(len(keys), np.int64), 1)
+
+
+def _known_strings(batch: Batch, prefixes: Table) -> tuple[ScoredSpans, Hashes]:
+    key = batch.words.key[batch.word]
+    first, string = np.arange(len(batch)), np.zeros(len(batch), np.uint64)
+    spans, strings = [], []
+    for size in range(1, LONGEST_SPAN + 1):
+        string = string + combine(key[first + size - 1], np.array([size - 1]))
+        known = prefixes.rows(string) < len(prefixes.keys)
+        first, string = first[known], string[known]
+        spans.append(ScoredSpans.continuous(first, first + size, first * 0))
+        strings.append(string)
+        room = batch.after[first] >= size
+        first, string = first[room], string[room]
+        if not len(first):
+            break
+    return ScoredSpans.joined(spans), np.concatenate(strings)
+
+
+def _known_signatures(batch: Batch, signatures: Table) -> tuple[ScoredSpans, Hashes]:
+    phrases = batch.phrases(batch.words.meaning[batch.word], _LONGEST_PHRASE)
+    first, stop, signature = map(np.concatenate, zip(*phrases, strict=True))
+    known = signatures.rows(signature) < len(signatures.keys)
+    return ScoredSpans.continuous(first, stop, first * 0)[known], signature[known]
+
+
+def _votes(key: Hashes, group: Ints, seen: ScoredSpans, gold: ScoredSpans, labels: int) -> Table:
+    weight = _one_vote(combine(key, group))
+    place, wanted = seen.identity(labelled=False), gold.identity(labelled=False)
+    found = np.isin(wanted, place)
+    order = place.argsort()
+    row = order[place[order].searchsorted(wanted[found])]
+    columns = np.concatenate([gold.label[found], np.full(len(key), labels)])
+    return Table.tally(
+        np.concatenate([key[row], key]), columns, labels + 1, np.concatenate([weight[row], weight])
+    )
+
+
+def _one_vote(voter: Hashes) -> Floats:
+    _, row, counts = np.unique(voter, return_inverse=True, return_counts=True)
+    return 1 / counts[row]
+
+
+def _roles(batch: Batch, gold: ScoredSpans) -> Ints:
+    """Each distinct (token, role, label), as three rows."""
+    span, _, within = gold.tokens()
+    alone, last = gold.size == 1, gold.stop - 1
+    inner, outer = batch.before[gold.first] > 0, batch.after[last] > 0
+    roles = {
+        ALONE: (gold.first[alone], gold.label[alone]),
+        WITHIN: (within, gold.label[span]),
+        FIRST: (gold.first[~alone], gold.label[~alone]),
+        LAST: (last[~alone], gold.label[~alone]),
+        BEFORE: (gold.first[inner] - 1, gold.label[inner]),
+        AFTER: (gold.stop[outer], gold.label[outer]),
+    }
+    rows = [[token, np.full(len(token), role), label] for role, (token, label) in roles.items()]
+    return np.unique(np.concatenate(rows, axis=1), axis=1)

@@ -1,0 +1,126 @@
+"""Say what the CRFs see of each token, as a sparse matrix built from per-word rows."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from cuivre.arrays import Floats, Ints
+from cuivre.recognition.fast.batch import Batch
+from cuivre.recognition.fast.hashing import Hashes, Table, combine
+from cuivre.recognition.fast.lexicon import Reading
+import os, json
+P = json.loads(os.environ.get("P", "{}"))
+
+
+class Entries(NamedTuple):
+    """Features that some rows have."""
+
+    row: Ints
+    feature: Hashes
+    value: Floats
+
+
+class TokenFeatures:
+    """Each token's features are those of its own row and of the rows of the words around it."""
+
+    def __init__(self, batch: Batch, reading: Reading) -> None:
+        words = batch.words
+        blocks = [(batch.word, len(words), _of_word(batch, reading))]
+        blocks += [
+            (batch.neighbour(distance), len(words), _of_neighbour(batch, reading, distance))
+            for distance in (-2, -1, 1, 2)
+        ]
+        blocks.append((np.arange(len(batch)), len(batch), _of_token(batch, reading)))
+        entries, rows, offset = [], [], 0
+        for row, height, block in blocks:
+            entries += [entry._replace(row=entry.row + offset) for entry in block]
+            rows.append(row + offset)
+            offset += height
+        self._entries = Entries(*map(np.concatenate, zip(*entries, strict=True)))
+        chosen = np.column_stack(rows).ravel()
+        pointers = np.arange(0, len(chosen) + 1, len(blocks))
+        self.rows = sparse.csr_array(
+            (np.ones(len(chosen), np.float32), chosen, pointers), (len(batch), offset)
+        )
+        """The rows of `matrix` that add up to each token's features."""
+
+    def distinct(self) -> Hashes:
+        return np.unique(self._entries.feature)
+
+    def matrix(self, known: Table) -> sparse.csr_array:
+        row, feature, value = self._entries
+        shape = self.rows.shape[1], len(known.keys) + 1
+        return sparse.coo_array((value.astype(np.float32), (row, known.rows(feature))), shape)
+
+
+def _of_word(batch: Batch, reading: Reading) -> Iterator[Entries]:
+    words = batch.words
+    yield _each("key", words.key)
+    yield _each("stem", words.stem)
+    yield _each("shape", words.shape)
+    yield _each("size", combine(words.shape, np.minimum(words.length, 14) // 2))
+    yield _each("content", words.is_content)
+    for size in (2, 3, 4, 5, 6):
+        yield _each(f"prefix {size}", words.prefix(size), P.get("affix", 0.7))
+        yield _each(f"suffix {size - 1}", words.suffix(size - 1), P.get("affix", 0.7))
+    for size in P.get("grams", (3, 4)):
+        word, gram = words.grams(size)
+        yield Entries(word, gram, np.full(len(word), P.get("gram", 0.4)))
+    yield from _dense("lexicon", reading.word_evidence * P.get("lex", 1))
+    yield from _dense("vector", reading.vectors)
+    translated = np.flatnonzero(reading.translation)
+    yield Entries(translated, combine(reading.translation[translated], "stem"), np.ones(len(translated)) * P.get("tr", .7))
+
+
+def _of_neighbour(batch: Batch, reading: Reading, distance: int) -> Iterator[Entries]:
+    words = batch.words
+    weight = P.get("near", 1.0) if abs(distance) == 1 else P.get("far", 0.6)
+    yield _each(f"stem {distance}", words.stem, weight)
+    yield _each(f"shape {distance}", combine(words.shape, words.is_stop), weight)
+    if abs(distance) == 1:
+        yield _each(f"suffix {distance}", words.suffix(3), 0.7)
+        yield _each(f"ending {distance}", words.suffix(2), 0.5)
+        yield from _dense(f"lexicon {distance}", reading.word_evidence * P.get("lexn", 0.5))
+        yield from _dense(f"vector {distance}", reading.vectors[:, :16] * 0.5)
+
+
+def _of_token(batch: Batch, reading: Reading) -> Iterator[Entries]:
+    words = batch.words
+    stem, shape = words.stem[batch.word], words.shape[batch.word]
+    before, after = batch.neighbour(-1), batch.neighbour(1)
+    yield _each("pair before", combine(words.stem[before], stem), P.get("pair", 0.7))
+    yield _each("pair after", combine(stem, words.stem[after]), P.get("pair", 0.7))
+    yield _each("shapes", combine(combine(words.shape[before], shape), words.shape[after]), 0.7)
+    habit = combine(np.round(batch.capitalised * 2) + 2, words.is_content[batch.word])
+    yield _each("habit", combine(habit, np.log2(np.minimum(batch.repeats, 16)).astype(int)))
+    if batch.pos is not None:
+        tags = {0: batch.pos}
+        for distance in (-2, -1, 1, 2):
+            tags[distance] = np.roll(batch.pos, -distance) * (batch.neighbour(distance) > 0)
+        yield from (_each(f"pos {distance}", tag, 0.7) for distance, tag in tags.items())
+        yield from (_each(f"pos 0 {side}", combine(tags[0], tags[side]), 0.7) for side in (-1, 1))
+
+    short, long = batch.abbreviations
+    use, _, token = short.tokens()
+    yield Entries(token, combine(token * 0, "abbreviation"), np.ones(len(token)))
+    for edge in (long.first, long.stop - 1):
+        word = batch.word[edge[use]]
+        for name, hashes in (("stem", words.stem), ("suffix 4", words.suffix(4))):
+            yield Entries(token, combine(hashes[word], f"long {name}"), np.ones(len(token)))
+
+    for kind, matches in enumerate(reading.matches):
+        span, rank, token = matches.tokens()
+        place = (rank == 0) + 2 * (rank == matches.size[span] - 1) + 4 * kind
+        feature = combine(combine(matches.label[span], place), "match")
+        yield Entries(token, feature, np.ones(len(token)) * P.get("match", 1))
+
+
+def _each(name: str, hashes: Hashes, value: float = 1.0) -> Entries:
+    return Entries(np.arange(len(hashes)), combine(hashes, name), np.full(len(hashes), value))
+
+
+def _dense(name: str, values: Floats) -> Iterator[Entries]:
+    row, column = np.nonzero(values)
+    yield Entries(row, combine(np.arange(values.shape[1]), name)[column], values[row, column])

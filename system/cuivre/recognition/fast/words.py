@@ -1,0 +1,102 @@
+"""Describe each distinct word once, however often it occurs."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from cuivre.arrays import Ints, ragged
+from cuivre.pack import Pack
+from cuivre.recognition.fast.hashing import Hashes, code_points, combine, hash_strings, sums
+from cuivre.text.keys import fold
+
+_LONGEST = 40  # characters of a word that its n-grams cover
+_SHORTEST_STEM = 3
+
+
+class Speller:
+    """Reduce a key to a stem that its inflections, and its cognates in English, share."""
+
+    def __init__(
+        self, pack: Pack, endings: Mapping[str, str], spellings: Mapping[str, str]
+    ) -> None:
+        self.stop_words = pack.stop_words
+        self.separators = frozenset([",", *map(fold, pack.settings.conjunctions)])
+        self._endings = endings
+        self._spellings = spellings
+        self._ending = re.compile(rf"(?<=\w{{{_SHORTEST_STEM}}})(?:{_any_of(endings)})$", re.M)
+        self._spelling = re.compile(_any_of(spellings))
+
+    def stems(self, keys: Sequence[str]) -> list[str]:
+        text = self._ending.sub(lambda match: self._endings[match[0]], "\n".join(keys))
+        return self._spelling.sub(lambda match: self._spellings[match[0]], text).split("\n")
+
+
+class Words:
+    """Columns with a row for each word."""
+
+    def __init__(self, spellings: Sequence[str], speller: Speller) -> None:
+        self.spellings = spellings
+        self.keys = list(map(fold, spellings))
+        self.stems = speller.stems(self.keys)
+        self.key = hash_strings(self.keys)
+        self.stem = hash_strings(self.stems)
+        self.is_stop = np.array([key in speller.stop_words for key in self.keys])
+        self.is_separator = np.array([key in speller.separators for key in self.keys])
+
+        codes, self.length = code_points(spellings)
+        word, rank = ragged(self.length)
+        characters = codes.view("<U1")
+        upper, digit = np.strings.isupper(characters), np.strings.isdigit(characters)
+        letter = np.strings.isalpha(characters)
+        self.capitals, self.digits, self.letters = (
+            np.bincount(word, kind, len(spellings)) for kind in (upper, digit, letter)
+        )
+        self.is_capitalised = np.bincount(word, upper & (rank == 0), len(spellings)) > 0
+        self.is_sign = self.letters + self.digits == 0
+        self.is_content = ~(self.is_sign | self.is_stop)
+        self.meaning: Hashes = self.stem * self.is_content
+        """The stem, or 0 for a word that a name may gain or lose and still be the same name."""
+
+        kind = np.select([upper, letter, digit], [1, 2, 3], codes.astype(np.int64))
+        begins_run = (rank == 0) | (kind != np.roll(kind, 1))
+        runs = np.bincount(word[begins_run], minlength=len(spellings))
+        self.shape = sums(combine(kind[begins_run], ragged(runs)[1]), runs)
+        """The runs of capitals, small letters and digits: "Aa", "A0", "a"."""
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def grams(self, size: int) -> tuple[Ints, Hashes]:
+        """Every character n-gram that touches neither edge of its word, with that word."""
+        _, lengths, starts = self._marked
+        word, rank = ragged(np.maximum(lengths - size - 1, 0))
+        return word, self._grams[size - 1][starts[word] + rank + 1]
+
+    def prefix(self, size: int) -> Hashes:
+        _, lengths, starts = self._marked
+        return self._grams[np.minimum(size, lengths - 1), starts]
+
+    def suffix(self, size: int) -> Hashes:
+        _, lengths, starts = self._marked
+        reach = np.minimum(size, lengths - 1)
+        return self._grams[reach, starts + lengths - 1 - reach]
+
+    @cached_property
+    def _marked(self) -> tuple[Hashes, Ints, Ints]:
+        codes, lengths = code_points([f"<{key[-_LONGEST:]}>" for key in self.keys])
+        return codes.astype(np.uint64), lengths, lengths.cumsum() - lengths
+
+    @cached_property
+    def _grams(self) -> Hashes:
+        """Row n holds the hash of the n + 1 characters from each position."""
+        codes = self._marked[0]
+        grams = [combine(codes, "gram")]
+        for reach in range(1, 7):
+            grams.append(combine(grams[-1], np.roll(codes, -reach)))
+        return np.array(grams)
+
+
+def _any_of(strings: Mapping[str, str]) -> str:
+    return "|".join(map(re.escape, sorted(strings, key=len, reverse=True))) or "(?!)"
