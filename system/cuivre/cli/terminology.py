@@ -1,3 +1,106 @@
-import typer
+"""The commands that build a terminology index and look into it."""
 
-app = typer.Typer()
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from cuivre.cli import options
+
+if TYPE_CHECKING:
+    from cuivre.terminology import Terminology
+
+app = typer.Typer(help="Build an index of concept names, and search it.", no_args_is_help=True)
+_log = logging.getLogger(__name__)
+
+_Index = Annotated[Path, Argument(help="An index from `cuivre terminology build`.")]
+
+
+@app.command()
+def build(
+    sources: Annotated[
+        list[Path],
+        Argument(
+            metavar="SOURCE...",
+            help="A UMLS release, OBO ontologies, term lists, word lists or annotated corpora.",
+        ),
+    ],
+    out: Annotated[Path, Option(help="The folder to write the index in.")],
+    languages: Annotated[
+        list[str] | None, Option("--language", help="Keep the names in this language. Repeatable.")
+    ] = None,
+    vocabularies: Annotated[
+        list[str] | None,
+        Option("--vocabulary", help="Keep the names from this source, as MSHFRE. Repeatable."),
+    ] = None,
+    groups: Annotated[
+        list[str] | None,
+        Option("--group", help="Keep the names of this semantic group or label. Repeatable."),
+    ] = None,
+    ids: Annotated[
+        str, Option(help="The ids that ontologies give: UMLS, MESH, another prefix, or own.")
+    ] = "UMLS",
+    facts: Annotated[
+        list[str] | None,
+        Option(
+            "--set",
+            metavar="SOURCE:KEY=VALUE",
+            help="A source's name, version, licence, label or language. Repeatable.",
+        ),
+    ] = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Build one index from any mix of sources."""
+    from cuivre.terminology.build import Source, build
+
+    stated = _facts_by_source(facts, sources)
+    terminology = build(
+        [Source(path, **stated[path]) for path in sources],
+        out,
+        languages=_values(languages),
+        vocabularies=_values(vocabularies),
+        groups=_values(groups),
+        ids=ids,
+        encoding=encoding,
+    )
+    _describe(terminology)
+    _log.info("saved the index in %s", out)
+
+
+@app.command()
+def info(index: _Index) -> None:
+    """Show an index's sources, with their versions and licences."""
+    from cuivre.terminology import Terminology
+
+    _describe(Terminology.open(index))
+
+
+def _describe(terminology: "Terminology") -> None:
+    from tabulate import tabulate
+
+    headers = "source", "version", "licence", "read from", "names", "word pairs"
+    print(tabulate(terminology.sources, headers, intfmt=",", disable_numparse=[0, 1, 2, 3]))
+    concepts = len(terminology.arrays.concepts.ids)
+    print(f"\n{concepts:,} concepts; fingerprint {terminology.fingerprint}")
+
+
+def _values(repeated: list[str] | None) -> list[str]:
+    return [value.strip() for values in repeated or () for value in values.split(",") if value]
+
+
+def _facts_by_source(facts: list[str] | None, sources: list[Path]) -> dict[Path, dict[str, str]]:
+    from cuivre.errors import unknown
+
+    keys = "name", "version", "licence", "label", "language"
+    stated: dict[Path, dict[str, str]] = {path: {} for path in sources}
+    for target, value in options.pairs(facts, "--set").items():
+        source, _, key = target.rpartition(":")
+        if Path(source) not in stated:
+            message = f'"{target}" does not begin with one of the sources and a colon'
+            raise typer.BadParameter(message, param_hint="--set")
+        if key not in keys:
+            raise typer.BadParameter(unknown("key", key, keys), param_hint="--set")
+        stated[Path(source)][key] = value
+    return stated

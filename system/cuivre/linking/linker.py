@@ -55,7 +55,7 @@ class Linker:
         for document in documents:
             found = [self._memory.get(lookup_key(m.text)) for m in document.mentions]
             mentions = tuple(
-                replace(m, concepts=(concept,) if concept else (), note=None)
+                replace(m, concepts=(concept,) if concept else ())
                 for m, concept in zip(document.mentions, found, strict=True)
             )
             linked.append(replace(document, mentions=mentions))

@@ -1,11 +1,27 @@
-"""Open an index, which is read-only, and look names and concepts up in it."""
+"""Open an index, which is read-only, and look names, concepts and translations up in it."""
 
-from collections.abc import Iterator
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
-from typing import NamedTuple, Self
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+from weakref import finalize
+
+import numpy as np
+
+from cuivre.errors import CuivreError
+from cuivre.terminology.layout import DATABASE, Arrays, SourceFacts, map_arrays, read_manifest
+from cuivre.terminology.ragged import Integers, find
+from cuivre.terminology.records import ENGLISH
+
+_KEYS_AT_ONCE = 900
+"""Old builds of SQLite take no more than 999 parameters."""
 
 
 class Name(NamedTuple):
+    """One name of one concept; a label or language that is not known is empty."""
+
     text: str
     concept: str
     label: str
@@ -14,17 +30,87 @@ class Name(NamedTuple):
 
 
 class Terminology:
-    fingerprint: str
+    """An index that `cuivre terminology build` made. Processes that open it share its pages."""
+
+    def __init__(self, path: Path) -> None:
+        manifest = read_manifest(path)
+        self.path = path = path.resolve()
+        self.fingerprint: str = manifest["fingerprint"]
+        """The same for the same inputs in the same order, wherever they lay."""
+        self.sources = tuple(SourceFacts(**source) for source in manifest["sources"])
+        self.languages: tuple[str, ...] = tuple(manifest["languages"])
+        self.label_sets: tuple[tuple[str, ...], ...] = tuple(map(tuple, manifest["labels"]))
+        self.arrays = map_arrays(Arrays, path)
+        address = f"{(path / DATABASE).as_uri()}?immutable=1"
+        self._database = sqlite3.connect(address, uri=True, check_same_thread=False)
+        finalize(self, self._database.close)
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Self:
-        raise NotImplementedError
+        return cls(Path(path))
 
-    def preferred_name(self, concept: str, language: str) -> str | None:
-        raise NotImplementedError
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.path,)
 
     def names(self) -> Iterator[Name]:
-        raise NotImplementedError
+        """Every name, in the order of the sources."""
+        query = "SELECT text, concept, labels, language, source FROM names ORDER BY rowid"
+        labels = ["".join(labels[:1]) for labels in self.label_sets]
+        for text, concept, label, language, source in self._select(query):
+            vocabulary = self.sources[source].name
+            yield Name(text, concept, labels[label], self.languages[language], vocabulary)
 
     def word_pairs(self, language: str) -> Iterator[tuple[str, str]]:
-        raise NotImplementedError
+        """The word lists' words and phrases of `language`, each with an English translation."""
+        query = "SELECT text, english FROM pairs WHERE language = ? ORDER BY rowid"
+        return self._select(query, [language])
+
+    def preferred_name(self, concept: str, language: str) -> str | None:
+        """The concept's most official name in `language`, else in English, else in any other."""
+        [concept] = self.current([concept])
+        query = "SELECT text, language, standing FROM names WHERE concept = ? ORDER BY rowid"
+
+        def rank(row: tuple[str, int, int]) -> tuple[bool, bool, int]:
+            return self.languages[row[1]] != language, self.languages[row[1]] != ENGLISH, row[2]
+
+        best = min(self._select(query, [concept]), key=rank, default=None)
+        return best[0] if best else None
+
+    def current(self, concepts: Sequence[str]) -> list[str]:
+        """The concepts, with each retired id replaced by the one that it was merged into."""
+        merged = self._group("SELECT retired, current FROM mergers WHERE retired IN ({})", concepts)
+        return [merged[concept][0][0] if concept in merged else concept for concept in concepts]
+
+    def numbers(self, concepts: Iterable[str]) -> Integers:
+        """Each concept's position in the arrays, or -1."""
+        ids = self.arrays.concepts.ids
+        encoded = (concept.encode() for concept in concepts)
+        return find(
+            ids, np.array([id if len(id) <= ids.itemsize else b"" for id in encoded], ids.dtype)
+        )
+
+    def translations(self, keys: Iterable[bytes], language: str) -> dict[bytes, list[Any]]:
+        """By stems joined with spaces, the word lists' entries: (text, English)."""
+        query = "SELECT stems, text, english FROM pairs WHERE stems IN ({}) AND language = ?"
+        return self._group(f"{query} ORDER BY stems, rowid", keys, language)
+
+    def alignments(self, stems: Iterable[bytes], language: str) -> dict[bytes, list[Any]]:
+        """By stem, the English stems that name the same concepts: (stem, strength)."""
+        query = "SELECT stem, english, strength FROM alignments WHERE stem IN ({}) AND language = ?"
+        return self._group(f"{query} ORDER BY stem, english", stems, language)
+
+    def _group(self, query: str, keys: Iterable[Any], *others: str) -> dict[Any, list[Any]]:
+        distinct = list(dict.fromkeys(keys))
+        found = defaultdict(list)
+        for first in range(0, len(distinct), _KEYS_AT_ONCE):
+            some = distinct[first : first + _KEYS_AT_ONCE]
+            for row in self._select(query.format(",".join("?" * len(some))), [*some, *others]):
+                found[row[0]].append(row[1:])
+        return dict(found)
+
+    def _select(self, query: str, parameters: Sequence[Any] = ()) -> Iterator[Any]:
+        try:
+            yield from self._database.execute(query, parameters)
+        except sqlite3.DatabaseError as error:
+            message = f"{error}; copy or build the index again"
+            raise CuivreError(message, self.path / DATABASE) from error

@@ -1,0 +1,66 @@
+"""Spell out a batch of strings as stems, each with the other stems that it may stand for."""
+
+from collections.abc import Callable, Iterable, Sequence, Set
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cuivre.terminology.ragged import Floats, Integers, offsets_of
+from cuivre.terminology.stems import stem
+from cuivre.terminology.vocabulary import Stems, as_stems
+
+MOST_WORDS = 32
+"""Words past these take no part in a search."""
+
+Equivalents = Callable[[Sequence[str]], Iterable[Sequence[tuple[bytes, float]]]]
+"""For each folded word, the stems that mean the same, each with a similarity up to 1."""
+
+
+def digest(stems: Iterable[bytes]) -> bytes:
+    """Eight bytes that identify a sequence of stems."""
+    return blake2b(b" ".join(stems), digest_size=8).digest()
+
+
+@dataclass(frozen=True)
+class Queries:
+    """Each query is a run of positions, and each position holds one of the distinct words."""
+
+    offsets: Integers
+    words: Integers
+    minor: NDArray[np.bool_]
+    """Whether the position holds a stop word. The last never does: "hepatitis A"."""
+    digests: NDArray[np.uint64]
+    stems: Stems
+    """The stem of each distinct word."""
+    equivalent_words: Integers
+    equivalent_stems: Stems
+    equivalent_similarities: Floats
+
+    @classmethod
+    def of(
+        cls, queries: Sequence[Sequence[str]], stop_words: Set[str], equivalents: Equivalents
+    ) -> Self:
+        """Prepare queries that are given as folded words."""
+        queries = [query[:MOST_WORDS] for query in queries]
+        numbers: dict[str, int] = {}
+        words = [numbers.setdefault(word, len(numbers)) for query in queries for word in query]
+        offsets = offsets_of(np.fromiter(map(len, queries), int, len(queries)))
+        minor = np.array([word in stop_words for word in numbers], np.bool_)[words]
+        minor[offsets[offsets > 0] - 1] = False
+        found = list(equivalents(list(numbers)))
+        return cls(
+            offsets,
+            np.array(words, int),
+            minor,
+            np.frombuffer(b"".join(digest(map(stem, query)) for query in queries), "<u8"),
+            as_stems(map(stem, numbers)),
+            np.repeat(np.arange(len(found)), np.fromiter(map(len, found), int, len(found))),
+            as_stems(other for others in found for other, _ in others),
+            np.array([similarity for others in found for _, similarity in others]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.digests)

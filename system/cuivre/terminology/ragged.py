@@ -1,0 +1,51 @@
+"""Work on many lists of unequal length at once, held end to end in flat arrays."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Integers = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+
+
+def offsets_of(lengths: Integers) -> Integers:
+    """Where each list starts, and then where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def gather(offsets: Integers, lists: Integers) -> tuple[Integers, Integers]:
+    """For every item of the chosen lists: its list's place in `lists`, and its flat position."""
+    starts = offsets[lists]
+    lengths = offsets[lists + 1] - starts
+    owners = np.repeat(np.arange(len(lists)), lengths)
+    return owners, np.arange(len(owners)) + (starts - offsets_of(lengths)[:-1])[owners]
+
+
+def run_starts(keys: Integers) -> NDArray[np.bool_]:
+    """Which of the sorted `keys` differ from the one before."""
+    starts = np.ones(len(keys), np.bool_)
+    starts[1:] = keys[1:] != keys[:-1]
+    return starts
+
+
+def places_in_runs(keys: Integers) -> Integers:
+    """How many of the sorted `keys` before each one are equal to it."""
+    positions = np.arange(len(keys))
+    return positions - np.maximum.accumulate(positions * run_starts(keys))
+
+
+def best_per_key(keys: Integers, scores: Floats, count: int = 1) -> Integers:
+    """The positions of each key's `count` highest scores, by key; the earlier wins a tie."""
+    order = np.lexsort((-scores, keys))
+    return order[places_in_runs(keys[order]) < count]
+
+
+def find(haystack: NDArray[Any], needles: NDArray[Any]) -> Integers:
+    """Each needle's position in the sorted `haystack`, or -1."""
+    if not len(haystack):
+        return np.full(len(needles), -1)
+    positions = np.minimum(haystack.searchsorted(needles), len(haystack) - 1)
+    return np.where(haystack[positions] == needles, positions, -1)

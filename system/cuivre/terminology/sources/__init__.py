@@ -1,0 +1,61 @@
+"""Tell what kind of source each path is, and read it as a stream of records."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from cuivre.errors import CuivreError
+from cuivre.formats.tables import SUFFIXES
+from cuivre.terminology.records import Record, Source
+from cuivre.terminology.sources import translations
+from cuivre.terminology.sources.conventions import Selection
+from cuivre.terminology.sources.corpus import read_corpus
+from cuivre.terminology.sources.lists import has_columns, head_of, read_list
+from cuivre.terminology.sources.obo import read_ontology
+from cuivre.terminology.sources.umls import is_release, read_release
+
+_ONTOLOGY = ".obo"
+
+
+def inputs(sources: Sequence[Source], selection: Selection) -> list[tuple[Path, Iterator[Record]]]:
+    """Each input's path and records; nothing but a table's head is read until those are asked for.
+
+    The parts of a UMLS release make one input, which comes first. A translation table goes with
+    whichever ontology has its terms.
+    """
+    for source in sources:
+        if not Path(source.path).exists():
+            raise CuivreError("no such file or folder", source.path)
+    release = [source for source in sources if is_release(Path(source.path))]
+    files = [(s, path) for s in sources if s not in release for path in _files(Path(s.path))]
+    translating = [
+        path
+        for _, path in files
+        if _suffix(path) in SUFFIXES
+        and has_columns(head_of(path, selection.encoding), translations.HEADINGS)
+    ]
+    if translating and not any(_suffix(path) == _ONTOLOGY for _, path in files):
+        raise CuivreError("it translates an ontology; give the .obo file too", translating[0])
+    translated = translations.read_translations(translating)
+
+    found = [(Path(release[0].path), read_release(release, selection))] if release else []
+    for source, path in files:
+        if _suffix(path) == _ONTOLOGY:
+            found.append((path, read_ontology(source, path, translated, selection)))
+        elif _suffix(path) not in SUFFIXES:
+            found.append((path, read_corpus(source, path, selection)))
+        elif path not in translating:
+            found.append((path, read_list(source, path, selection)))
+    return found
+
+
+def _files(path: Path) -> list[Path]:
+    """The ontologies and tables in a folder; a corpus or a file stands for itself."""
+    if not path.is_dir() or any(path.glob("*.ann")):
+        return [path]
+    visible = (file for file in sorted(path.iterdir()) if not file.name.startswith((".", "~$")))
+    return [file for file in visible if _suffix(file) in (_ONTOLOGY, *SUFFIXES)] or [path]
+
+
+def _suffix(path: Path) -> str:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    return "" if path.is_dir() else ".xlsx" if suffix == ".xls" else suffix

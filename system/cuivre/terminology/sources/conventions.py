@@ -1,0 +1,81 @@
+"""Supply what public terminologies take for granted: semantic groups, labels and licences."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from cuivre.errors import CuivreError
+from cuivre.pack import BUNDLED
+from cuivre.settings import read_toml
+from cuivre.terminology.records import Origin, Source
+
+UMLS_IDS = "UMLS"
+OWN_IDS = "OWN"
+
+
+class Vocabulary(NamedTuple):
+    label: str = ""
+    licence: str = ""
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which names to keep, and whose ids to use; an empty set keeps everything."""
+
+    languages: frozenset[str] = frozenset()
+    vocabularies: frozenset[str] = frozenset()
+    """In upper case."""
+    groups: frozenset[str] = frozenset()
+    ids: str = UMLS_IDS
+    """In upper case."""
+    encoding: str | None = None
+    """That of the user's own lists and corpora."""
+
+
+def origin_of(source: Source, name: str, version: str = "", licence: str = "") -> Origin:
+    """What the user says of a source, else what its file says, else what is known of its name."""
+    known = _vocabularies().get(name.lower(), Vocabulary())
+    licence = source.licence or licence or known.licence
+    return Origin(source.name or name, source.version or version, licence)
+
+
+def default_labels(source: Source, name: str) -> tuple[str, ...]:
+    """The label of the vocabulary's names that state none."""
+    label = source.label or _vocabularies().get(name.lower(), Vocabulary()).label
+    return (label,) if label else ()
+
+
+@cache
+def semantic_groups() -> dict[str, str]:
+    """The group of each UMLS semantic type, by its TUI."""
+    groups = read_toml(BUNDLED / "terminologies.toml")["groups"]
+    return {tui: group for group, tuis in groups.items() for tui in tuis}
+
+
+def stated_language(name: str, path: Path | None = None, line: int | None = None) -> str:
+    """The code of a language that a user or a file states; it is empty if `name` is."""
+    code = language_code(name) if name else ""
+    if code is None:
+        raise CuivreError(f'unknown language "{name}"; give a code such as fr or FRE', path, line)
+    return code
+
+
+@cache
+def language_code(name: str) -> str | None:
+    """The ISO 639-1 code that "FRE", "fra", "French" or "fr-CA" stands for."""
+    from pycountry import languages
+
+    name = name.lower().replace("_", "-").partition("-")[0]
+    if name == "scr":  # the UMLS keeps this withdrawn code of Croatian
+        return "hr"
+    for field in ("alpha_2", "bibliographic", "alpha_3", "name"):
+        if language := languages.get(**{field: name}):
+            return str(getattr(language, "alpha_2", language.alpha_3))
+    return None
+
+
+@cache
+def _vocabularies() -> dict[str, Vocabulary]:
+    known = read_toml(BUNDLED / "terminologies.toml")["vocabularies"]
+    return {name: Vocabulary(**facts) for name, facts in known.items()}

@@ -1,0 +1,165 @@
+"""Find, in sparse arrays of stems, the names that a batch of queries resemble."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cuivre.terminology.queries import Queries
+from cuivre.terminology.ragged import (
+    Floats,
+    Integers,
+    best_per_key,
+    find,
+    gather,
+    offsets_of,
+)
+from cuivre.terminology.vocabulary import Likenesses, Vocabulary
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_MINOR_WEIGHT = 0.1
+_QUERIES_AT_ONCE = 512
+
+
+class Matches(NamedTuple):
+    """Pairs of a query and a name, with how well the words of each account for the other's."""
+
+    query: Integers
+    name: Integers
+    query_cover: Floats
+    name_cover: Floats
+    weakest: Floats
+    """The similarity of the query's worst matched word, stop words aside."""
+    spare: Floats
+    """The weight of the name's words that match nothing."""
+    exact: NDArray[np.bool_]
+    """Whether the two have the same stems in the same order."""
+
+
+class _Links(NamedTuple):
+    """For each query, the stems that a name may use for its words, sorted by query and stem."""
+
+    query: Integers
+    stem: Integers
+    position: Integers
+    similarity: Floats
+
+
+@dataclass(frozen=True)
+class NameTable:
+    """Distinct sequences of stems, with an inverted list of the names that use each stem."""
+
+    vocabulary: Vocabulary
+    weights: Floats
+    """The inverse frequency of each stem."""
+    name_offsets: Integers
+    name_stems: Integers
+    posting_offsets: Integers
+    posting_names: Integers
+    posting_weights: Floats
+    digests: NDArray[np.uint64]
+    digest_names: Integers
+
+    def __len__(self) -> int:
+        return len(self.digests)
+
+    def search(self, queries: Queries, count: int) -> Matches:
+        """Each query's `count` nearest names, and the name that is the query itself."""
+        links = self._link(queries)
+        found = find(self.digests, queries.digests)
+        same = np.flatnonzero(found >= 0)
+        exact = same * len(self) + self.digest_names[found[same]]
+        query, name = self._retrieve(queries, links, count)
+        pairs = np.union1d(exact, query * len(self) + name)
+        query, name = np.divmod(pairs, max(len(self), 1))
+        covers = self._compare(queries, links, query, name)
+        return Matches(query, name, *covers, find(exact, pairs) >= 0)
+
+    def _link(self, queries: Queries) -> _Links:
+        stems, words = self.vocabulary.stems, np.arange(len(queries.stems))
+        kinds = (
+            Likenesses(words, find(stems, queries.stems), np.ones(len(words))),
+            Likenesses(
+                queries.equivalent_words,
+                find(stems, queries.equivalent_stems),
+                queries.equivalent_similarities,
+            ),
+            self.vocabulary.similar(queries.stems),
+        )
+        word, stem, similarity = map(np.concatenate, zip(*kinds, strict=True))
+        known = np.flatnonzero(stem >= 0)
+        known = known[word[known].argsort(kind="stable")]
+        offsets = offsets_of(np.bincount(word[known], minlength=len(words)))
+        position, rows = gather(offsets, queries.words)
+        rows = known[rows]
+        query = queries.offsets.searchsorted(position, side="right") - 1
+        links = _Links(query, stem[rows], position, similarity[rows])
+        best = best_per_key(query * len(stems) + links.stem, links.similarity)
+        return _Links(*(column[best] for column in links))
+
+    def _retrieve(self, queries: Queries, links: _Links, count: int) -> tuple[Integers, Integers]:
+        """The names of highest cosine; among equals, the lightest, which has the lowest number."""
+        from scipy.sparse import csr_array
+
+        content = ~queries.minor[links.position]
+        offsets = offsets_of(np.bincount(links.query[content], minlength=len(queries)))
+        weights = np.square(links.similarity[content], dtype=np.float32)
+        # Indices as narrow as the postings' keep SciPy from widening those in memory.
+        arrays = weights, links.stem[content].astype(np.int32), offsets.astype(np.int32)
+        vectors = csr_array(arrays, shape=(len(queries), len(self.weights)))
+        best = []
+        for first in range(0, len(queries), _QUERIES_AT_ONCE):
+            scores = vectors[first : first + _QUERIES_AT_ONCE] @ self._postings
+            # Positive floats sort as their bits do, so one integer orders by score, then name.
+            ranks = scores.indices - (scores.data.view(np.int32).astype(np.int64) << 32)
+            for start, stop in pairwise(scores.indptr.tolist()):
+                row = ranks[start:stop]
+                if stop - start > count:
+                    row.partition(count)
+                best.append(row[:count].copy())
+        query = np.repeat(np.arange(len(best)), np.fromiter(map(len, best), int, len(best)))
+        return query, np.concatenate([*best, np.zeros(0, np.int64)]) & 0xFFFFFFFF
+
+    def _compare(
+        self, queries: Queries, links: _Links, query: Integers, name: Integers
+    ) -> tuple[Floats, Floats, Floats, Floats]:
+        def per_pair(pairs: Integers, values: Floats) -> Floats:
+            return np.bincount(pairs, values, len(query))
+
+        pair, rows = gather(self.name_offsets, name)
+        stem = self.name_stems[rows]
+        size = len(self.weights)
+        link = find(links.query * size + links.stem, query[pair] * size + stem)
+        owner, positions = gather(queries.offsets, query)
+        shift = offsets_of(np.diff(queries.offsets)[query])[:-1] - queries.offsets[query]
+
+        # A word of the query accounts for one word of the name, the most like it.
+        linked = np.flatnonzero(link >= 0)
+        slots = links.position[link[linked]] + shift[pair[linked]]
+        similarity = links.similarity[link[linked]]
+        best = best_per_key(slots, similarity)
+        in_query, in_name = np.zeros(len(positions)), np.zeros(len(stem))
+        in_query[slots[best]] = in_name[linked[best]] = similarity[best]
+
+        minor = queries.minor[positions]
+        query_weights, name_weights = np.where(minor, _MINOR_WEIGHT, 1.0), self.weights[stem]
+        weakest = np.ones(len(query))
+        np.minimum.at(weakest, owner, np.where(minor, 1, in_query))
+        return (
+            per_pair(owner, in_query * query_weights) / per_pair(owner, query_weights),
+            per_pair(pair, in_name * name_weights) / per_pair(pair, name_weights),
+            weakest,
+            per_pair(pair, (in_name == 0) * name_weights),
+        )
+
+    @cached_property
+    def _postings(self) -> "csr_array[np.float32]":
+        from scipy.sparse import csr_array
+
+        arrays = self.posting_weights, self.posting_names, self.posting_offsets
+        return csr_array(arrays, shape=(len(self.weights), len(self)))

@@ -1,0 +1,102 @@
+"""Find the stems of a table of names that are spelt like a given one."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cuivre.terminology.ragged import Floats, Integers, best_per_key
+from cuivre.terminology.stems import STEM_BYTES
+
+Stems = NDArray[np.bytes_]
+
+_NEIGHBOURS = np.arange(-5, 5)
+_KEPT = 4
+_LEAST_SHARED = 4
+_LEAST_FOR_TYPO = 6
+_LEAST_SIMILARITY = 0.6
+
+
+class Likenesses(NamedTuple):
+    """Stems of the vocabulary, each with the asked stem that it may stand for."""
+
+    asked: Integers
+    stem: Integers
+    similarity: Floats
+
+
+def as_stems(stems: Iterable[bytes]) -> Stems:
+    return np.array(list(stems), f"S{STEM_BYTES}")
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Stems sorted from their start and from their end.
+
+    Two stems that differ in one place share half their letters at one end, so they are neighbours
+    in one of the two orders, and a search costs the same in a vocabulary of any size.
+    """
+
+    stems: Stems
+    backwards: Stems
+    """Each stem reversed, sorted anew."""
+    backward_numbers: Integers
+
+    @classmethod
+    def of(cls, stems: Stems) -> Self:
+        """Number sorted, distinct `stems` by their position."""
+        backwards = _reverse(stems)
+        order = backwards.argsort()
+        return cls(stems, backwards[order], order.astype(np.int32))
+
+    def similar(self, asked: Stems) -> Likenesses:
+        """The few stems that differ from each asked one by their ending, or by one slip."""
+        if not len(self.stems):
+            return Likenesses(np.zeros(0, int), np.zeros(0, int), np.zeros(0))
+        reverse = _reverse(asked)
+        lengths = np.char.str_len(asked)[:, None]
+
+        by_start = self._around(self.stems, asked)
+        shared = _shared_start(asked[:, None], self.stems[by_start])
+        spare = lengths + np.char.str_len(self.stems[by_start]) - 2 * shared
+        endings = np.where(shared >= _LEAST_SHARED, shared / (shared + 0.5 * spare + 0.5), 0)
+
+        by_end = self.backward_numbers[self._around(self.backwards, reverse)]
+        numbers = np.hstack([by_start, by_end])
+        similarity = np.hstack([endings, np.zeros_like(endings)])
+        other_lengths = np.char.str_len(self.stems[numbers])
+        longer = np.maximum(lengths, other_lengths)
+        rows, columns = np.nonzero((abs(lengths - other_lengths) < 2) & (longer >= _LEAST_FOR_TYPO))
+        others, longer = self.stems[numbers[rows, columns]], longer[rows, columns]
+        shared = _shared_start(asked[rows], others) + _shared_start(reverse[rows], _reverse(others))
+        slips = np.maximum(longer - shared, 1)
+        typos = np.where(slips <= 2, 1 - (slips + 0.5) / longer, 0)
+        similarity[rows, columns] = np.maximum(similarity[rows, columns], typos)
+
+        rows, columns = np.nonzero(similarity >= _LEAST_SIMILARITY)
+        found = Likenesses(rows, numbers[rows, columns], similarity[rows, columns])
+        kept = best_per_key(found.asked * len(self.stems) + found.stem, found.similarity)
+        kept = kept[best_per_key(found.asked[kept], found.similarity[kept], _KEPT)]
+        return Likenesses(*(column[kept] for column in found))
+
+    @staticmethod
+    def _around(stems: Stems, asked: Stems) -> Integers:
+        return np.clip(stems.searchsorted(asked)[:, None] + _NEIGHBOURS, 0, len(stems) - 1)
+
+
+def _letters(stems: Stems) -> NDArray[np.uint8]:
+    return np.ascontiguousarray(stems).view(np.uint8).reshape(*stems.shape, STEM_BYTES)
+
+
+def _reverse(stems: Stems) -> Stems:
+    return as_stems(stem[::-1] for stem in stems.tolist())
+
+
+def _shared_start(first: Stems, second: Stems) -> Integers:
+    letters = _letters(first)
+    differs = (letters != _letters(second)) | (letters == 0)
+    differs[..., -1] = True
+    shared: Integers = differs.argmax(axis=-1)
+    return shared

@@ -1,0 +1,156 @@
+"""Write a stream of records as an index, holding a few dozen bytes of each in memory."""
+
+import sqlite3
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from hashlib import sha256
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from cuivre.terminology import layout
+from cuivre.terminology.alignment import align
+from cuivre.terminology.layout import Arrays, Concepts, Senses, SourceFacts
+from cuivre.terminology.ragged import Integers, offsets_of, run_starts
+from cuivre.terminology.records import ENGLISH, Merger, Origin, Pair, Record, Standing, Term
+from cuivre.terminology.stems import stems_of
+from cuivre.terminology.tabulation import Tabulator
+
+
+class Writer:
+    """Fills an empty folder and the database in it."""
+
+    def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
+        self._folder, self._database = folder, database
+        database.executescript(
+            f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;{layout.SCHEMA}"
+        )
+        self._fingerprint = sha256(f"{layout.KIND} {layout.FORMAT}".encode())
+        self._tabulator = Tabulator()
+        self._concepts: defaultdict[str, int] = defaultdict(count().__next__)
+        self._languages: defaultdict[str, int] = defaultdict(count().__next__)
+        self._labels: defaultdict[tuple[str, ...], int] = defaultdict(count(1).__next__, {(): 0})
+        self._sources: defaultdict[tuple[Origin, str], int] = defaultdict(count().__next__)
+        self._name_concepts = array("i")
+        self._name_facts = array("H")
+        """Each name's labels, language, standing and source, as in the database."""
+        self._pairs: Counter[int] = Counter()
+        self._mergers: dict[str, str] = {}
+
+    def add(self, records: Iterable[Record], input_name: str) -> int:
+        """Take one input's records, and say how many names and pairs they gave."""
+        before = len(self._name_concepts) + self._pairs.total()
+        for record in records:
+            if isinstance(record, Term):
+                self._add_term(record, input_name)
+            elif isinstance(record, Pair):
+                self._add_pair(record, input_name)
+            else:
+                self._add_merger(record)
+        return len(self._name_concepts) + self._pairs.total() - before
+
+    def finish(self) -> None:
+        self._database.executescript(
+            "UPDATE names SET concept = (SELECT current FROM mergers WHERE retired = concept) "
+            f"WHERE concept IN (SELECT retired FROM mergers);{layout.INDEXES}"
+        )
+        labels, languages, standings, sources = np.asarray(self._name_facts).reshape(-1, 4).T
+        concepts, numbers = self._number_concepts(labels, standings)
+        table, names = self._tabulator.finish()
+        del self._tabulator
+        senses = _senses(len(table), names, numbers, languages, standings, sources)
+        layout.save_arrays(Arrays(table, senses, concepts), self._folder)
+
+        english = np.flatnonzero(languages == self._languages.get(ENGLISH, -1))
+        for language, number in self._languages.items():
+            if language and language != ENGLISH:
+                aligned = align(table, names, numbers, np.flatnonzero(languages == number), english)
+                rows = ((language, *row) for row in aligned)
+                self._database.executemany("INSERT INTO alignments VALUES (?, ?, ?, ?)", rows)
+        self._database.commit()
+
+        counts = np.bincount(sources, minlength=len(self._sources)).tolist()
+        facts = {
+            "fingerprint": self._fingerprint.hexdigest(),
+            "sources": [
+                SourceFacts(*origin, input_name, counts[number], self._pairs[number])._asdict()
+                for (origin, input_name), number in self._sources.items()
+            ],
+            "languages": list(self._languages),
+            "labels": list(self._labels),
+        }
+        layout.write_manifest(self._folder, facts)
+
+    def _add_term(self, term: Term, input_name: str) -> None:
+        if stems := stems_of(term.text):
+            language, source = (
+                self._languages[term.language],
+                self._sources[term.origin, input_name],
+            )
+            facts = self._labels[term.labels], language, term.standing.value, source
+            self._tabulator.add(stems, language)
+            self._name_concepts.append(self._concepts[term.concept])
+            self._name_facts.extend(facts)
+            row = term.concept, term.text, *facts
+            self._database.execute("INSERT INTO names VALUES (?, ?, ?, ?, ?, ?)", row)
+            self._witness(row, term.labels, term.language)
+
+    def _add_pair(self, pair: Pair, input_name: str) -> None:
+        if stems := stems_of(pair.text):
+            self._pairs[self._sources[pair.origin, input_name]] += 1
+            row = pair.language, b" ".join(stems), pair.text, pair.english
+            self._database.execute("INSERT INTO pairs VALUES (?, ?, ?, ?)", row)
+            self._witness(row)
+
+    def _add_merger(self, merger: Merger) -> None:
+        if merger.retired not in self._mergers:
+            self._mergers[merger.retired] = merger.current
+            self._database.execute("INSERT INTO mergers VALUES (?, ?)", merger)
+            self._witness(*merger)
+
+    def _witness(self, *facts: object) -> None:
+        # Unlike `repr`, `ascii` does not depend on the interpreter's version of Unicode.
+        self._fingerprint.update(ascii(facts).encode())
+
+    def _number_concepts(self, labels: Integers, standings: Integers) -> tuple[Concepts, Integers]:
+        """The concepts in the order of their ids, and the concept of each name."""
+        current = [self._mergers.get(concept, concept).encode() for concept in self._concepts]
+        self._concepts.clear()
+        ids, renumbered = np.unique(np.array(current, np.bytes_), return_inverse=True)
+        del current
+        numbers = renumbered.astype(np.int32)[np.asarray(self._name_concepts)]
+
+        label_sets = list(self._labels)
+        pairs = np.unique(numbers.astype(np.int64) * len(label_sets) + labels)
+        concept, label_set = np.divmod(pairs, len(label_sets))
+        united = label_set[run_starts(concept)].astype(np.uint16)
+        for row in np.flatnonzero(~run_starts(concept)):
+            union = {*label_sets[united[concept[row]]], *label_sets[label_set[row]]}
+            united[concept[row]] = number = self._labels[tuple(sorted(union))]
+            if number == len(label_sets):
+                label_sets.append(tuple(sorted(union)))
+
+        names, mentions = (
+            np.bincount(chosen, minlength=len(ids)).astype(np.int32)
+            for chosen in (numbers, numbers[standings == Standing.MENTION])
+        )
+        return Concepts(ids, united, names, mentions), numbers
+
+
+def _senses(
+    size: int,
+    names: Integers,
+    concepts: Integers,
+    languages: Integers,
+    standings: Integers,
+    sources: Integers,
+) -> Senses:
+    """Merge the rows of one name, concept and language into the most official of them."""
+    order = np.lexsort((standings, languages, concepts, names))
+    starts = run_starts(names[order]) | run_starts(concepts[order]) | run_starts(languages[order])
+    counts = np.diff(np.flatnonzero(starts), append=len(order)).astype(np.int32)
+    kept = order[starts]
+    offsets = offsets_of(np.bincount(names[kept], minlength=size)).astype(np.int32)
+    return Senses(offsets, concepts[kept], languages[kept], standings[kept], sources[kept], counts)
