@@ -3,12 +3,14 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import accumulate
 from typing import NamedTuple
 
 from cuivre.document import Mention
 from cuivre.errors import CuivreError, unknown
+from cuivre.formats.notes import concepts_in
 
 Mentions = Sequence[Mention]
 
@@ -113,11 +115,16 @@ def _notes_by_span(mentions: Mentions) -> dict[Hashable, set[str]]:
 
 
 def _note_parts(mention: Mention) -> Sequence[str]:
-    """The concepts as the official program reads them: a leading space makes an empty one."""
-    note = mention.note
-    if note is None or not mention.concepts or any(c not in note for c in mention.concepts):
-        return mention.concepts
-    return note.partition("\t")[0].rstrip(" ").split(" ")
+    """The note as the official program reads it: any word is a concept, as is a leading space."""
+    return _split(mention.note, mention.concepts) if mention.note else mention.concepts
+
+
+@lru_cache(maxsize=1 << 14)
+def _split(note: str, concepts: tuple[str, ...]) -> Sequence[str]:
+    if concepts_in(note) != concepts:  # they came from a linker, or from N lines
+        return concepts
+    field = note.partition("\t")[0].rstrip(" ")
+    return field.split(" ") if field else ()
 
 
 # The plain measures, in which a mention matches at most one other.

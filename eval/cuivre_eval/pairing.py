@@ -6,10 +6,10 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from os import PathLike
-from pathlib import Path
 
 from cuivre.document import Document, Mention
 from cuivre.errors import CuivreError
+from cuivre.formats import read, read_run
 
 Source = str | PathLike[str] | Iterable[Document]
 """Documents, or the path of a corpus."""
@@ -17,14 +17,14 @@ Source = str | PathLike[str] | Iterable[Document]
 _log = logging.getLogger(__name__)
 
 
+def documents_of(source: Source) -> Iterable[Document]:
+    return read(source) if isinstance(source, str | PathLike) else source
+
+
 def gold_documents(gold: Source) -> list[Document]:
     """The gold's documents in order of id, some of them annotated."""
     path = gold if isinstance(gold, str | PathLike) else None
-    if isinstance(gold, str | PathLike):
-        from cuivre.formats import read
-
-        gold = read(gold)
-    documents = [document for _, document in sorted(_by_id(gold, "gold").items())]
+    documents = [document for _, document in sorted(_by_id(documents_of(gold), "gold").items())]
     if not any(document.annotated for document in documents):
         raise CuivreError("the gold has no annotated document", path)
     if skipped := [document.id for document in documents if not document.annotated]:
@@ -40,9 +40,7 @@ def answers(gold: Sequence[Document], run: Source) -> list[tuple[Mention, ...]]:
     """The run's mentions in each annotated gold document; none where the run omits it."""
     path = run if isinstance(run, str | PathLike) else None
     if isinstance(run, str | PathLike):
-        from cuivre.formats import read_run
-
-        run = read_run(Path(run), gold)
+        run = read_run(run, gold)
     given = {id: document for id, document in _by_id(run, "run").items() if document.annotated}
     scored = [document for document in gold if document.annotated]
     omitted = [document.id for document in scored if document.id not in given]

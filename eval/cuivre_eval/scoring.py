@@ -18,18 +18,19 @@ OVERALL = "Overall"
 _FIELDS = ("tp", "fp", "fn", "precision", "recall", "f1")
 
 
-def score(gold: Source, run: Source) -> "Scores":
-    """Score documents, or the corpora at two paths, under every measure."""
+def score(gold: Source, run: Source, *, measures: Iterable[str] | None = None) -> "Scores":
+    """Score documents, or the corpora at two paths, under `measures` or else every one."""
     documents = gold_documents(gold)
-    return Scores(documents, answers(documents, run))
+    counts = tally(documents, answers(documents, run), measures or MEASURES)
+    return Scores({name: summed(rows) for name, rows in counts.items()}, fingerprint(documents))
 
 
 class Scores(Mapping[str, Mapping[str, Counts]]):
     """By measure, then by label or "Overall", the counts: `scores["entities_exact"]["Overall"]`."""
 
-    def __init__(self, gold: Sequence[Document], run: Sequence[Mentions]) -> None:
-        self._gold = fingerprint(gold)
-        self._tables = {name: _summed(rows) for name, rows in tally(gold, run, MEASURES).items()}
+    def __init__(self, tables: Mapping[str, Mapping[str, Counts]], gold_hash: str) -> None:
+        self._tables = tables
+        self._gold_hash = gold_hash
 
     def __getitem__(self, measure: str) -> Mapping[str, Counts]:
         return self._tables[measure]
@@ -46,7 +47,7 @@ class Scores(Mapping[str, Mapping[str, Counts]]):
 
     def signature(self, measure: str = "entities_exact") -> str:
         """What to quote beside a score: two are comparable when their signatures are equal."""
-        return signature(measure, self._gold)
+        return signature(measure, self._gold_hash)
 
     def to_dict(self) -> dict[str, Any]:
         """What `cuivre score --json` prints."""
@@ -93,7 +94,7 @@ def total(counts: Iterable[Counts]) -> Counts:
     return Counts(*map(sum, zip(*counts, strict=True)))
 
 
-def _summed(rows: Iterable[Mapping[str, Counts]]) -> dict[str, Counts]:
+def summed(rows: Iterable[Mapping[str, Counts]]) -> dict[str, Counts]:
     columns = defaultdict(list)
     for row in rows:
         for label, counts in row.items():

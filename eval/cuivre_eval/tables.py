@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal
 
-from cuivre_eval.measures import MEASURES, Counts, measure_named
+from cuivre_eval.measures import MEASURES, Counts
 from cuivre_eval.scoring import OVERALL, Scores
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+    from cuivre_eval.significance import Comparison
 
 Export = Literal["csv", "markdown", "latex"]
 
@@ -17,20 +19,31 @@ _FORMULA = re.compile(r"^(?=\s*[=+\-@])")
 _MARKUP = re.compile(r"[\\`*|<>\[\]&]|(?<![^\W_])_|_(?![^\W_])")
 
 
-def score_tables(scores: Scores, measures: Sequence[str] = ()) -> str:
-    """A table by label for each of `measures`; by default the main ones, then every total."""
-    linked = sum(scores["concepts_strict"][OVERALL]) > 0
-    relevant = [name for name in MEASURES if linked or not name.startswith("concepts")]
+def score_tables(scores: Scores) -> str:
+    """A table by label for each measure; or, given all, for the main ones, then every total."""
+    if list(scores) != list(MEASURES):
+        return "\n\n".join(_by_label(scores, name) for name in scores)
+    tp, fp, fn = scores["concepts_strict"][OVERALL]
+    relevant = [name for name in scores if (tp + fp and tp + fn) or "concepts" not in name]
     main = [name for name in ("entities_exact", "concepts_exact") if name in relevant]
-    blocks = []
-    for name in measures or main:
-        heading = f"{measure_named(name).title}  [{scores.signature(name)}]"
-        rows = [(label, *_cells(counts)) for label, counts in scores[name].items()]
-        blocks.append(f"{heading}\n{aligned([('Label', *_HEADINGS), *rows])}")
-    if not measures:
-        rows = [(MEASURES[name].title, *_cells(scores[name][OVERALL])) for name in relevant]
-        blocks.append(aligned([("Overall, by measure", *_HEADINGS), *rows]))
-    return "\n\n".join(blocks)
+    rows = [(MEASURES[name].title, *_cells(scores[name][OVERALL])) for name in relevant]
+    totals = aligned([("Overall, by measure", *_HEADINGS), *rows])
+    return "\n\n".join([*(_by_label(scores, name) for name in main), totals])
+
+
+def comparison_table(comparison: "Comparison") -> str:
+    rows = [("Run", "F1", "95% interval", "Difference", "95% interval", "p", "Verdict")]
+    for own in comparison.runs:
+        score = (own.run, f"{own.f1:.3f}", f"{own.f1_low:.3f} to {own.f1_high:.3f}")
+        against = ("", "", "")
+        if own.p_value is not None:
+            spread = f"{own.difference_low:+.3f} to {own.difference_high:+.3f}"
+            against = (f"{own.difference:+.3f}", spread, f"{own.p_value:.4f}")
+        rows.append((*score, *against, own.verdict))
+    return (
+        f"{aligned(rows)}\n\n[{comparison.signature}]  {comparison.documents} documents or groups, "
+        f"{comparison.samples} samples, seed {comparison.seed}"
+    )
 
 
 def aligned(rows: Iterable[Sequence[object]]) -> str:
@@ -55,6 +68,12 @@ def export(frame: "DataFrame", style: Export) -> str:
             styler = frame.style.hide().format(precision=3, escape="latex", na_rep="")
             latex = styler.format_index(escape="latex", axis=1).to_latex(hrules=True)
             return latex.replace("|", r"\textbar{}").rstrip("\n")
+
+
+def _by_label(scores: Scores, name: str) -> str:
+    rows = [(label, *_cells(counts)) for label, counts in scores[name].items()]
+    table = aligned([("Label", *_HEADINGS), *rows])
+    return f"{MEASURES[name].title}  [{scores.signature(name)}]\n{table}"
 
 
 def _cells(counts: Counts) -> list[str]:

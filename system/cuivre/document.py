@@ -71,3 +71,9 @@ class Document:
     def with_mentions(self, mentions: Iterable[Mention]) -> Self:
         """The same text with other mentions, less the extras that referred to the old ones."""
         return replace(self, mentions=tuple(mentions), annotated=True, extras={})
+
+    def _repr_html_(self) -> str:
+        """How a notebook shows it."""
+        from cuivre.drawing import draw
+
+        return draw(self.text, self.mentions)

@@ -1,15 +1,22 @@
 """The commands that score, compare, inspect and hand in annotations."""
 
 import json
+import logging
+import os
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer import Argument, Option
 
 from cuivre.cli import options
+from cuivre.document import Document
+from cuivre.errors import CuivreError
 
 app = typer.Typer()
+_log = logging.getLogger(__name__)
 
 
 class Table(StrEnum):
@@ -18,10 +25,17 @@ class Table(StrEnum):
     latex = "latex"
 
 
-Gold = Annotated[Path, typer.Argument(metavar="GOLD", help="The reference corpus.")]
-Run = Annotated[Path, typer.Argument(metavar="RUN", help="A system's annotations of its texts.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Export = Annotated[Table | None, typer.Option("--table", help="Print a table in this format.")]
+Gold = Annotated[Path, Argument(metavar="GOLD", help="The reference corpus.")]
+Run = Annotated[Path, Argument(metavar="RUN", help="A system's annotations of its texts.")]
+Runs = Annotated[
+    list[Path], Argument(metavar="RUN...", help="Annotations of its texts, the baseline first.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Export = Annotated[Table | None, Option("--table", help="Print a table in this format.")]
+Together = Annotated[
+    str | None,
+    Option("--group", metavar="REGEX", help="Documents whose ids give the same match are one."),
+]
 
 
 @app.command()
@@ -30,7 +44,7 @@ def score(
     run: Run,
     measures: Annotated[
         list[str] | None,
-        typer.Option("--measure", help="Show only this one, such as entities_left. Repeatable."),
+        Option("--measure", help="Show only this one, such as entities_left. Repeatable."),
     ] = None,
     as_json: Json = False,
     table: Export = None,
@@ -40,17 +54,185 @@ def score(
 ) -> None:
     """Score a run as CLEF eHealth did, per label and overall."""
     import cuivre_eval
-    from cuivre.formats import read, read_run
     from cuivre_eval.tables import export, score_tables
 
-    renames = options.pairs(relabel, "--relabel")
-    documents = read(gold, format=format, encoding=encoding, relabel=renames)
-    scores = cuivre_eval.score(
-        documents, read_run(run, documents, encoding=encoding, relabel=renames)
-    )
+    documents, runs = _read(gold, [run], format, encoding, relabel)
+    scores = cuivre_eval.score(documents, *runs.values(), measures=measures)
     if as_json:
         print(json.dumps(scores.to_dict(), indent=2))
-    elif table:
-        print(export(scores.to_frame(), table.value))
     else:
-        print(score_tables(scores, measures or ()))
+        print(export(scores.to_frame(), table.value) if table else score_tables(scores))
+
+
+@app.command()
+def compare(
+    gold: Gold,
+    runs: Runs,
+    measure: Annotated[str, Option(help="Any measure of `score`.")] = "entities_exact",
+    group: Together = None,
+    samples: Annotated[int, Option(min=1, help="How many times to resample.")] = 10_000,
+    seed: options.Seed = 0,
+    as_json: Json = False,
+    table: Export = None,
+    relabel: options.Relabel = None,
+    format: options.Format = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Test whether runs really differ from the first."""
+    import cuivre_eval
+    from cuivre_eval.tables import comparison_table, export
+
+    documents, named = _read(gold, runs, format, encoding, relabel)
+    comparison = cuivre_eval.compare(
+        documents, named, measure=measure, group=group, samples=samples, seed=seed
+    )
+    if as_json:
+        print(json.dumps(comparison.to_dict(), indent=2))
+    else:
+        print(export(comparison.to_frame(), table.value) if table else comparison_table(comparison))
+
+
+@app.command()
+def report(
+    gold: Gold,
+    runs: Runs,
+    out: Annotated[Path, Option(help="The page to write.")] = Path("report.html"),
+    train: Annotated[
+        list[Path] | None,
+        Option(metavar="CORPUS", help="The training data, to tell seen from unseen. Repeatable."),
+    ] = None,
+    no_text: Annotated[
+        bool, Option("--no-text", help="Leave out every word, concept and file name.")
+    ] = False,
+    title: Annotated[str, Option(help="The page's heading.")] = "Evaluation report",
+    group: Together = None,
+    seed: options.Seed = 0,
+    relabel: options.Relabel = None,
+    format: options.Format = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Write one web page of scores, errors and documents."""
+    import cuivre_eval
+    from cuivre.formats import read
+
+    documents, named = _read(gold, runs, format, encoding, relabel)
+    seen = read(*train, **_reading(format, encoding, relabel)) if train else None
+    cuivre_eval.report(
+        documents, named, out, train=seen, text=not no_text, group=group, seed=seed, title=title
+    )
+    _log.info("wrote %s", out)
+
+
+@app.command()
+def check(
+    corpora: options.Corpora,
+    id_pattern: Annotated[
+        str | None,
+        Option(metavar="REGEX", help="A valid concept id. [default: a CUI, if most ids are]"),
+    ] = None,
+    strict: Annotated[bool, Option("--strict", help="Fail on warnings too.")] = False,
+    as_json: Json = False,
+    relabel: options.Relabel = None,
+    format: options.Format = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """List every problem of a corpus, and count what it holds."""
+    from cuivre_eval import checking
+
+    audit = checking.check(corpora, id_pattern, **_reading(format, encoding, relabel))
+    print(json.dumps(audit.to_dict(), indent=2) if as_json else audit)
+    if audit.errors or (strict and audit.warnings):
+        raise typer.Exit(1)
+
+
+@app.command()
+def package(
+    texts: Annotated[
+        Path, Argument(metavar="TEXTS", help="The test texts; in phase 2, with the given spans.")
+    ],
+    run: Run,
+    team: Annotated[str, Option(help="The team's name.")],
+    run_name: Annotated[str, Option("--run", help="The run's name.")] = "run1",
+    out: Annotated[Path | None, Option(help="The zip to write. [default: TEAM_RUN.zip]")] = None,
+    team_description: Annotated[str, Option(help="Some words, or a file of them.")] = "",
+    run_description: Annotated[str, Option(help="Some words, or a file of them.")] = "",
+    phase: Annotated[int, Option(min=1, max=2, help="2 if the spans were given.")] = 1,
+    labels: Annotated[
+        str | None, Option(help="The known labels, with commas. [default: those of TEXTS]")
+    ] = None,
+    train: Annotated[
+        list[Path] | None, Option(metavar="CORPUS", help="Know this corpus's labels. Repeatable.")
+    ] = None,
+    id_pattern: Annotated[str, Option(metavar="REGEX", help="A valid concept id.")] = r"C\d{7}",
+    folder: Annotated[
+        str, Option(help="Where a collection lies in the archive.")
+    ] = "{team}_{run}/{collection}",
+    format: options.Format = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Validate a run against the test texts, and write the zip to hand in."""
+    from cuivre.formats import read
+    from cuivre_eval.submission import Submission, collections_of, validate, write_archive
+
+    descriptions = {"team_description": team_description, "run_description": run_description}
+    submission = Submission.parse(
+        {"team": team, "run": run_name, "folder": folder}
+        | {key: _words(value) for key, value in descriptions.items()}
+    )
+    given = read(texts, format=format, encoding=encoding)
+    if phase == 2 and not any(document.mentions for document in given):
+        raise CuivreError("phase 2 needs the given spans, in .ann files beside the texts", texts)
+    if labels:
+        known = set(labels.replace(",", " ").split())
+    else:
+        annotated = given + (read(*train, format=format, encoding=encoding) if train else [])
+        known = {mention.label for document in annotated for mention in document.mentions}
+    documents, problems = validate(
+        given, run, phase=phase, labels=known, id_pattern=id_pattern, encoding=encoding
+    )
+    for problem in problems:
+        _log.error("%s", problem)
+    if problems:
+        raise CuivreError(f"{len(problems)} problem(s), so no archive was written", run)
+    if not known:
+        _log.warning("the labels were not checked; name them with --labels or --train")
+    for key in (key for key, value in descriptions.items() if not value):
+        _log.warning("the archive has no --%s", key.replace("_", "-"))
+    out = out or Path(f"{team}_{run_name}.zip")
+    name = texts.resolve().name if texts.is_dir() else texts.stem
+    write_archive(collections_of(documents, name), submission, phase, out)
+    print(f"{out}: a valid run of {len(documents)} document(s)")
+    _log.info("the CLEF 2015 layout is not on record; --folder changes ours, %s", folder)
+
+
+def _reading(format: str | None, encoding: str | None, relabel: list[str] | None) -> dict[str, Any]:
+    return {"format": format, "encoding": encoding, "relabel": options.pairs(relabel, "--relabel")}
+
+
+def _read(
+    gold: Path,
+    runs: Sequence[Path],
+    format: str | None,
+    encoding: str | None,
+    relabel: list[str] | None,
+) -> tuple[list[Document], dict[str, list[Document]]]:
+    """The gold, and each run under a name. `format` is the gold's; a run's is detected."""
+    from cuivre.formats import read, read_run
+
+    documents = read(gold, **_reading(format, encoding, relabel))
+    if not any(document.annotated for document in documents):
+        raise CuivreError("the gold has no annotation file", gold)
+    named: dict[str, list[Document]] = {}
+    for path in runs:
+        name = path.resolve().name
+        if sum(other.resolve().name == name for other in runs) > 1:
+            name = str(path) if str(path) not in named else f"{path} ({len(named) + 1})"
+        named[name] = read_run(path, documents, **_reading(None, encoding, relabel))
+    return documents, named
+
+
+def _words(given: str) -> str:
+    from cuivre.files import read_text
+
+    # Unlike Path.is_file, this is false of words too long to be a file's name.
+    return read_text(Path(given)) if os.path.isfile(given) else given  # noqa: PTH113

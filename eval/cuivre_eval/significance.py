@@ -1,0 +1,206 @@
+"""Put intervals on scores, and test whether one run is really better than another."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cuivre.document import Document
+from cuivre.errors import CuivreError
+from cuivre.folds import group_of
+from cuivre_eval.measures import Counts
+from cuivre_eval.pairing import Source, answers, fingerprint, gold_documents
+from cuivre_eval.scoring import signature, tally, total
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Array = NDArray[np.float64]
+
+SAMPLES = 10_000
+MAX_SAMPLES = 1_000_000
+ENOUGH_DOCUMENTS = 30
+SIGNIFICANT = 0.05
+
+_CELLS_AT_ONCE = 1 << 20
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One run's score with its 95% interval and, but for the first, how it differs from that."""
+
+    run: str
+    precision: float
+    recall: float
+    f1: float
+    f1_low: float
+    f1_high: float
+    difference: float | None = None
+    difference_low: float | None = None
+    difference_high: float | None = None
+    p_value: float | None = None
+    """Two-sided, and corrected by Holm's method when several runs are set against the first."""
+
+    @property
+    def verdict(self) -> str:
+        """What the test says of this run against the first, at the 5% level."""
+        if self.p_value is None or self.difference is None:
+            return "baseline"
+        if self.p_value >= SIGNIFICANT:
+            return "no clear difference"
+        return "better" if self.difference > 0 else "worse"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What `compare` returns."""
+
+    signature: str
+    samples: int
+    seed: int
+    documents: int
+    """How many were resampled, a group counting as one."""
+    too_few: bool
+    runs: tuple[Standing, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `cuivre compare --json` prints."""
+        return asdict(self) | {"runs": [asdict(standing) for standing in self.runs]}
+
+    def to_frame(self) -> "DataFrame":
+        """A pandas table with a row for each run."""
+        from pandas import DataFrame
+
+        return DataFrame(self.to_dict()["runs"]).assign(signature=self.signature)
+
+
+def compare(
+    gold: Source,
+    runs: Mapping[str, Source],
+    *,
+    measure: str = "entities_exact",
+    group: str | None = None,
+    samples: int = SAMPLES,
+    seed: int = 0,
+) -> Comparison:
+    """Set named runs against the first of them, resampling documents or groups of them."""
+    documents = gold_documents(gold)
+    counts = {
+        name: tally(documents, answers(documents, run), [measure])[measure]
+        for name, run in runs.items()
+    }
+    return comparison_of(documents, counts, measure, group, samples, seed)
+
+
+def comparison_of(
+    gold: Sequence[Document],
+    counts: Mapping[str, Sequence[Mapping[str, Counts]]],
+    measure: str,
+    group: str | None,
+    samples: int,
+    seed: int,
+) -> Comparison:
+    """Compare runs from each one's counts by document and label."""
+    if not counts:
+        raise CuivreError("there is no run to compare")
+    if not 1 <= samples <= MAX_SAMPLES:
+        raise CuivreError(f"ask for 1 to {MAX_SAMPLES:,} samples, not {samples:,}")
+    columns = [[total(row.values()) for row in rows] for rows in counts.values()]
+    table = by_group(gold, np.array(columns, dtype=float).swapaxes(0, 1), group)
+    too_few = _warn_if_few(table)
+    resampled = bootstrap(table, samples, seed)
+    p_values = _holm(
+        [_permutation_test(table[:, 0], run, samples, seed) for run in table.swapaxes(0, 1)[1:]]
+    )
+    totals = [total(column) for column in columns]
+    standings = []
+    for at, (name, own) in enumerate(zip(counts, totals, strict=True)):
+        figures = [own.precision, own.recall, own.f1, *interval(resampled[:, at])]
+        if at:
+            figures += [own.f1 - totals[0].f1, *interval(resampled[:, at] - resampled[:, 0])]
+            figures += [p_values[at - 1]]
+        standings.append(Standing(name, *figures))
+    signed = signature(measure, fingerprint(gold))
+    return Comparison(signed, samples, seed, len(table), too_few, tuple(standings))
+
+
+def by_group(gold: Sequence[Document], table: Array, group: str | None) -> Array:
+    """Sum the rows of `table`, one for each annotated document, over each group of them."""
+    names = [group_of(document.id, group) for document in gold if document.annotated]
+    groups, position = np.unique(names, return_inverse=True)
+    summed = np.zeros((len(groups), *table.shape[1:]))
+    np.add.at(summed, position, table)
+    return summed
+
+
+def bootstrap(table: Array, samples: int, seed: int) -> Array:
+    """From counts by (document, column, tp/fp/fn), the F1 of each column in each resampling."""
+    generator, size = np.random.default_rng(seed), len(table)
+    scores = []
+    for batch in _batches(samples, size):
+        drawn = generator.integers(size, size=(batch, size))
+        weights = np.array([np.bincount(row, minlength=size) for row in drawn], dtype=float)
+        scores.append(_f1(np.tensordot(weights, table, axes=1)))
+    return np.concatenate(scores)
+
+
+def interval(scores: Array) -> tuple[float, float]:
+    """The middle 95% of resampled scores, less the resamplings that drew nothing to score."""
+    if np.isnan(scores).all():
+        return 0.0, 0.0
+    low, high = np.nanpercentile(scores, [2.5, 97.5])
+    return float(low), float(high)
+
+
+def _permutation_test(first: Array, second: Array, samples: int, seed: int) -> float:
+    """How often swapping the runs' answers, document by document, parts their F1 as widely."""
+    change = (second - first)[(second != first).any(axis=1)]
+    sums, size = (first.sum(axis=0), second.sum(axis=0)), len(change)
+
+    def gap(moved: Array) -> Array:
+        return np.abs(np.nan_to_num(_f1(sums[0] + moved)) - np.nan_to_num(_f1(sums[1] - moved)))
+
+    observed = gap(np.zeros((1, 3))) - 1e-12  # a tie is as wide, whatever the rounding
+    if 2**size <= samples:
+        every_swap = (np.arange(2**size)[:, None] >> np.arange(size)) & 1
+        return float(np.mean(gap(every_swap @ change) >= observed))
+    generator = np.random.default_rng(seed)
+    swaps = (generator.integers(2, size=(n, size), dtype=bool) for n in _batches(samples, size))
+    as_wide = sum(int(np.sum(gap(swap @ change) >= observed)) for swap in swaps)
+    return (as_wide + 1) / (samples + 1)
+
+
+def _holm(p_values: Sequence[float]) -> list[float]:
+    ranked = sorted(p_values)
+    steps = [(p, p * (len(ranked) - rank)) for rank, p in enumerate(ranked)]
+    return [min(1.0, max(scaled for p, scaled in steps if p <= own)) for own in p_values]
+
+
+def _warn_if_few(table: Array) -> bool:
+    # Kish's effective size: a few long documents among many short ones are still few.
+    sizes = table.sum(axis=(1, 2))
+    effective = round(sizes.sum() ** 2 / max(np.sum(sizes**2), 1))
+    if effective < ENOUGH_DOCUMENTS:
+        _log.warning(
+            "too few documents to tell: %d, which weigh as %d of equal size, where %d are needed; "
+            "the intervals may be too narrow, and the test may miss a real difference",
+            len(table),
+            effective,
+            ENOUGH_DOCUMENTS,
+        )
+    return bool(effective < ENOUGH_DOCUMENTS)
+
+
+def _f1(counts: Array) -> Array:
+    tp, fp, fn = np.moveaxis(counts, -1, 0)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(2 * tp / (2 * tp + fp + fn))
+
+
+def _batches(samples: int, size: int) -> Iterator[int]:
+    step = max(1, _CELLS_AT_ONCE // size)
+    return (min(step, samples - done) for done in range(0, samples, step))
