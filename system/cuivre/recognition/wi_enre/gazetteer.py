@@ -1,0 +1,101 @@
+"""Find a label's mentions by longest match in a list of names, as the paper finds places."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, Self
+
+from cuivre.pack import Pack
+from cuivre.recognition.crf.batch import Batch, Span
+from cuivre.recognition.lexicon import Lexicon, Match, longest
+from cuivre.recognition.protocol import Example
+from cuivre.recognition.wi_enre import places
+from cuivre.recognition.wi_enre.settings import WiEnreSettings
+from cuivre.text.keys import lookup_key
+
+_LONGEST_ACRONYM = 4
+_MID_SENTENCE_SIGNS = frozenset(",(/")
+
+
+class Entry(NamedTuple):
+    confidence: float
+    needs_capital: bool
+    """True of a name that may be an ordinary word."""
+
+
+_SURE, _DOUBTFUL, _LEARNED = Entry(0.9, False), Entry(0.5, True), Entry(0.1, False)
+
+
+class Gazetteer:
+    """The names of one label, by look-up key."""
+
+    def __init__(self, label: str, entries: Mapping[str, Entry]) -> None:
+        self.label = label
+        self.entries = entries
+        self._lexicon = Lexicon.of((key, key) for key in entries)
+
+    @classmethod
+    def train(
+        cls, label: str, examples: Sequence[Example], settings: WiEnreSettings, pack: Pack
+    ) -> Self:
+        """List the names, then move each one's confidence towards how often it was annotated."""
+        mentions = [[m for m in example.mentions if m.label == label] for example in examples]
+        annotated = Counter(lookup_key(mention.text) for some in mentions for mention in some)
+        entries = {key: _LEARNED for key, count in annotated.items() if count > 1}
+        entries |= _listed(label, settings, pack)
+        for key in entries.keys() & set(map(lookup_key, settings.common_words)):
+            entries[key] = _DOUBTFUL
+        gold = {
+            (text, *run)
+            for text, example in enumerate(examples)
+            for mention in mentions[text]
+            for run in example.tokens.runs(mention)
+        }
+        untrained = cls(label, entries)
+        seen, right = Counter[str](), Counter[str]()
+        for batch in Batch.several([example.tokens for example in examples]):
+            for first, stop, key in untrained._matches(batch):
+                seen[key] += 1
+                right[key] += batch.place(first, stop) in gold
+        for key, count in seen.items():
+            confidence = (right[key] + entries[key].confidence) / (count + 1)
+            entries[key] = entries[key]._replace(confidence=confidence)
+        return cls(label, dict(sorted(entries.items())))
+
+    def spans(self, batch: Batch, least: float) -> Iterator[Span]:
+        for first, stop, key in self._matches(batch):
+            if self.entries[key].confidence >= least:
+                yield Span(first, stop, self.label, self.entries[key].confidence)
+
+    def _matches(self, batch: Batch) -> Iterator[Match]:
+        return longest(
+            match
+            for match in self._lexicon.matches(batch)
+            if not self.entries[match.value].needs_capital or _is_written_as_a_name(match, batch)
+        )
+
+
+def _listed(label: str, settings: WiEnreSettings, pack: Pack) -> dict[str, Entry]:
+    entries = {}
+    if label in settings.place_labels:
+        for key in map(lookup_key, places.localities(pack.language)):
+            words = [word for word in key.split() if word.isalpha() and word not in pack.stop_words]
+            if words:
+                entries[key] = _SURE if len(words) > 1 else _DOUBTFUL
+        entries |= dict.fromkeys(map(lookup_key, places.countries(pack.language)), _SURE)
+    for key in map(lookup_key, settings.never_names):
+        entries.pop(key, None)
+    entries |= dict.fromkeys(map(lookup_key, pack.gazetteers.get(label, ())), _SURE)
+    return {key.replace(" - ", " "): entry for key, entry in entries.items()} | entries
+
+
+def _is_written_as_a_name(match: Match, batch: Batch) -> bool:
+    """It has a capital, in the middle of a sentence, and is neither an acronym nor in a heading."""
+    name = "".join(batch.words[match.first : match.stop])
+    if name.islower() or (name.isupper() and len(name) <= _LONGEST_ACRONYM):
+        return False
+    if match.first == batch.bounds[batch.sentence[match.first]]:
+        return False
+    before = batch.words[match.first - 1]
+    opens_sentence = match.first - 1 == batch.bounds[batch.sentence[match.first]]
+    is_plain = before.islower() or (opens_sentence and before.istitle())
+    return is_plain or before in _MID_SENTENCE_SIGNS

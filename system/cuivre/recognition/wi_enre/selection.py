@@ -1,0 +1,201 @@
+"""Choose each label's feature groups on held-out parts of the training data."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from cuivre.errors import CuivreError
+from cuivre.files import write_text
+from cuivre.progress import track
+from cuivre.recognition.crf.attributes import Attributes
+from cuivre.recognition.crf.batch import Batch
+from cuivre.recognition.crf.chain import Steps
+from cuivre.recognition.crf.engines import Engine, Problem
+from cuivre.recognition.crf.tags import tags_of
+from cuivre.recognition.out_of_fold import split
+from cuivre.recognition.protocol import Example
+from cuivre.recognition.wi_enre.features import columns_of, templates_of, usable
+from cuivre.recognition.wi_enre.quick import QuickTrainer
+from cuivre.recognition.wi_enre.search import Search, Subset
+from cuivre.recognition.wi_enre.settings import WiEnreSettings
+
+_log = logging.getLogger(__name__)
+_PARTS_OF_ONE_SPLIT = 3
+_JOURNAL_FORMAT = 1
+
+
+def select_features(
+    examples: Sequence[Example],
+    settings: WiEnreSettings,
+    journal: Path,
+    *,
+    folds: int = 1,
+    seed: int = 0,
+    jobs: int = 1,
+) -> dict[str, Search]:
+    """The finished search of each label that has a CRF.
+
+    Every trial's score is kept in `journal`, so a search that was interrupted runs none twice.
+    """
+    from joblib import Parallel, delayed
+
+    groups = usable(settings.groups, has_pos=examples[0].tokens.pos is not None)
+    labels = {mention.label for example in examples for mention in example.mentions}
+    searches = {label: Search(groups) for label in sorted(labels - settings.looked_up)}
+    if not groups or not searches:
+        lack = "every label is looked up" if groups else "every feature group needs --pos"
+        raise CuivreError(f"there is nothing to search: {lack}")
+    splits = hold_out(examples, list(searches), groups, settings, folds, seed)
+    scores = _Journal(journal, _fingerprint(splits, settings), list(searches))
+    trainer = QuickTrainer(settings.cost)
+
+    with Parallel(jobs, return_as="generator") as workers:
+        for _ in track(range(len(groups) + 1), "searching", len(groups) + 1):
+            trials = [
+                (label, subset)
+                for label, search in searches.items()
+                for subset in search.candidates()
+                if subset not in scores.of[label]
+            ]
+            results = workers(
+                delayed(f1_of)([part.trial(*trial) for part in splits], trainer, settings)
+                for trial in trials
+            )
+            try:
+                for f1, (label, subset) in zip(results, trials, strict=True):
+                    scores.of[label][subset] = f1
+            finally:
+                scores.save()
+            for label, search in searches.items():
+                search.advance(scores.of[label])
+    return searches
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One label with some of its feature groups, on one split."""
+
+    problem: Problem
+    held_out: NDArray[np.int32]
+    steps: Steps
+    gold: frozenset[tuple[int, int]]
+    """The runs of held-out rows that are mentions."""
+    mentions: int
+    """How many there are, with those that no CRF can find."""
+
+
+def f1_of(trials: Sequence[Trial], engine: Engine, settings: WiEnreSettings) -> float:
+    """Exact-match F1 over all the held-out parts."""
+    right = total = 0
+    with threadpool_limits(1):  # sums, and so choices, would depend on the number of threads
+        for trial in trials:
+            crf = engine.train(trial.problem)
+            spans = crf.spans(
+                trial.held_out, trial.steps, [""], settings.threshold, settings.decoding
+            )
+            right += sum((span.first, span.stop) in trial.gold for span in spans)
+            total += len(spans) + trial.mentions
+    return 2 * right / total if total else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Training and held-out rows, whose features are extracted once for every trial."""
+
+    attributes: Attributes
+    with_every_group: Mapping[str, Trial]
+
+    def trial(self, label: str, subset: Subset) -> Trial:
+        full, templates = self.with_every_group[label], templates_of(subset)
+        problem = replace(full.problem, table=self.attributes.select(full.problem.table, templates))
+        held_out = self.attributes.select(full.held_out, templates)
+        return replace(full, problem=problem, held_out=held_out)
+
+
+def hold_out(
+    examples: Sequence[Example],
+    labels: Sequence[str],
+    groups: Sequence[str],
+    settings: WiEnreSettings,
+    folds: int,
+    seed: int,
+) -> list[Split]:
+    """A split for each fold; a single one holds out the most varied third of the examples."""
+    worded = [example for example in examples if len(example.tokens)]
+    parts = split(worded, _PARTS_OF_ONE_SPLIT if folds == 1 else folds, seed)
+    if len(parts) < 2:
+        raise CuivreError("one sentence is too little to hold some out; add documents")
+    splits = []
+    for held in parts if folds > 1 else [max(parts, key=lambda p: len({e.group for e in p}))]:
+        kept = [example for part in parts if part is not held for example in part]
+        seen, unseen = (Batch.whole([example.tokens for example in part]) for part in (kept, held))
+        columns = columns_of(seen)
+        attributes = Attributes(templates_of(groups), columns)
+        table = attributes.encode(columns, seen.bounds)
+        held_out, steps = attributes.encode(columns_of(unseen), unseen.bounds), Steps(unseen.bounds)
+        trials = {}
+        for label in labels:
+            tags = tags_of(seen, kept, [label], settings.nested)
+            problem = Problem(table, tags, seen.bounds, len(attributes), labels=1)
+            trials[label] = Trial(problem, held_out, steps, *_gold(unseen, held, label))
+        splits.append(Split(attributes, trials))
+    return splits
+
+
+def _gold(
+    batch: Batch, examples: Sequence[Example], label: str
+) -> tuple[frozenset[tuple[int, int]], int]:
+    mentions = [
+        (text, example.tokens.runs(mention))
+        for text, example in enumerate(examples)
+        for mention in example.mentions
+        if mention.label == label
+    ]
+    own = np.flatnonzero(batch.own).tolist()
+    row_of = {batch.place(row, row)[:2]: row for row in own}
+    continuous = [(text, *runs[0]) for text, runs in mentions if len(runs) == 1]
+    rows = [(row_of[text, first], stop - first) for text, first, stop in continuous]
+    return frozenset((row, row + length) for row, length in rows), len(mentions)
+
+
+def _fingerprint(splits: Sequence[Split], settings: WiEnreSettings) -> str:
+    """A digest of all that a trial's score depends on."""
+    digest = hashlib.sha256(settings.model_dump_json(exclude={"subsets", "engine"}).encode())
+    for part in splits:
+        for label, trial in part.with_every_group.items():
+            digest.update(repr((label, sorted(trial.gold), trial.mentions)).encode())
+            for array in (trial.problem.table, trial.problem.tags, trial.held_out):
+                digest.update(array.tobytes())
+    return digest.hexdigest()
+
+
+class _Journal:
+    """The score of every trial so far, by label and subset."""
+
+    def __init__(self, path: Path, fingerprint: str, labels: Sequence[str]) -> None:
+        self._path = path
+        self._header = {"format": _JOURNAL_FORMAT, "fingerprint": fingerprint}
+        self.of: dict[str, dict[Subset, float]] = {label: {} for label in labels}
+        if not path.exists():
+            return
+        try:
+            stored = json.loads(path.read_bytes())
+            if stored["header"] != self._header:
+                _log.info("%s is of other data or settings: starting afresh", path)
+                return
+            for label, subset, f1 in stored["trials"]:
+                self.of[label][tuple(subset)] = float(f1)
+        except (ValueError, KeyError, TypeError) as error:
+            raise CuivreError("it is damaged; delete it to search afresh", path) from error
+        _log.info("resuming after %d trials", len(stored["trials"]))
+
+    def save(self) -> None:
+        trials = [(label, *trial) for label, scores in self.of.items() for trial in scores.items()]
+        write_text(self._path, json.dumps({"header": self._header, "trials": trials}))

@@ -1,0 +1,53 @@
+"""The settings of WI-ENRE."""
+
+from pydantic import Field, field_validator
+
+from cuivre.errors import unknown
+from cuivre.recognition.crf.chain import Decoding
+from cuivre.recognition.crf.engines import EngineName
+from cuivre.recognition.crf.tags import Nested
+from cuivre.recognition.wi_enre.features import GROUPS
+from cuivre.settings import Settings
+
+
+class WiEnreSettings(Settings):
+    """The keys of a pack's wi-enre.toml, of --settings and of --set."""
+
+    engine: EngineName = "crfpp"
+    cost: float = Field(default=3, gt=0, allow_inf_nan=False)
+    """CRF++'s -c: the higher, the weaker the regularisation."""
+    iterations: int = Field(default=100, ge=1)
+    nested: Nested = "outermost"
+    decoding: Decoding = "marginals"
+    threshold: float = Field(default=0.15, ge=0, le=1)
+    groups: tuple[str, ...] = tuple(GROUPS)
+    """The feature groups of a label that has no subset, and those that a search chooses from."""
+    subsets: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """By label, its feature groups."""
+    lexicon_labels: tuple[str, ...] = ()
+    """Labels that are looked up, in the pack's gazetteers and the training mentions."""
+    place_labels: tuple[str, ...] = ()
+    """Labels that are looked up in the libraries' place names as well."""
+    common_words: tuple[str, ...] = ()
+    """Names that count only where they have a capital that their position does not explain."""
+    never_names: tuple[str, ...] = ()
+    """Names in the libraries that never count."""
+
+    @property
+    def looked_up(self) -> frozenset[str]:
+        """The labels that have no CRF."""
+        return frozenset(self.lexicon_labels + self.place_labels)
+
+    @field_validator("groups")
+    @classmethod
+    def _are_groups(cls, groups: tuple[str, ...]) -> tuple[str, ...]:
+        if not groups:
+            raise ValueError("name at least one feature group")
+        if strangers := [group for group in groups if group not in GROUPS]:
+            raise ValueError(unknown("feature group", strangers[0], GROUPS))
+        return groups
+
+    @field_validator("subsets")
+    @classmethod
+    def _are_subsets(cls, subsets: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+        return {label: cls._are_groups(groups) for label, groups in subsets.items()}
