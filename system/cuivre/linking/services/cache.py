@@ -43,7 +43,8 @@ def answers(service: Service, texts: Sequence[str]) -> list[str]:
     with _opened(service) as cache:
         known = _stored(cache, distinct)
         batches = list(_batches((q for q in distinct if q not in known), service.batch_size))
-        for batch in track(batches, f"asking {service.name}", len(batches)) if batches else ():
+        shown = track(batches, f"asking {service.name}", len(batches))
+        for batch in shown if len(batches) > 1 else batches:
             known |= _ask(service, cache, batch)
     return [known.get(question, "") for question in questions]
 
