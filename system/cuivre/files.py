@@ -4,9 +4,12 @@ import hashlib
 import re
 import shutil
 from codecs import BOM_BE, BOM_LE, BOM_UTF8, lookup
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import TextIOWrapper
+from itertools import islice
+from math import inf
 from os import environ
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +19,8 @@ from cuivre.errors import CuivreError
 
 UNDECODED = re.compile("[\ud800-\udfff]")
 
-_SAMPLE_BYTES = 1 << 16
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_SAMPLE_LINES = 99
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
@@ -34,10 +38,13 @@ def decode(
 
     brat counts a UTF-8 byte-order mark as a character, so a document's text keeps it.
     """
-    encoding = encoding or _encoding_of(data, path)
+    if encoding is None:
+        encoding = _encoding_of(data)
+        if encoding is None or (encoding != "utf_16" and data.count(0) > len(data) / 4):
+            raise CuivreError("it is not UTF-8, UTF-16 or cp1252 text; name its --encoding", path)
     try:
         text = data.decode(encoding).removeprefix("\ufeff")
-    except (LookupError, UnicodeError) as error:
+    except (LookupError, ValueError) as error:
         raise CuivreError(f"cannot read it as {encoding}: {error}", path) from error
     return "\ufeff" + text if keep_bom and data.startswith(BOM_UTF8) else text
 
@@ -45,24 +52,30 @@ def decode(
 def text_stream(file: IO[bytes], path: Path, encoding: str | None = None) -> TextIOWrapper:
     """A file too large to hold, as text in which a byte that does not decode is `UNDECODED`."""
     if encoding is None:
-        blocks = iter(lambda: b"".join(file.readlines(_SAMPLE_BYTES)), b"")
-        sample = next((block for block in blocks if not block.isascii()), b"")
-        encoding = "utf_16" if sample.startswith((BOM_LE, BOM_BE)) else _encoding_of(sample, path)
+        encoding = "utf_16" if file.read(2) in (BOM_LE, BOM_BE) else _encoding_of_most(file)
         file.seek(0)
     try:
-        name = lookup(encoding).name.replace("utf-8", "utf-8-sig").replace("-sig-sig", "-sig")
+        name = "utf-8-sig" if lookup(encoding).name == "utf-8" else encoding
         return TextIOWrapper(file, name, errors="surrogateescape", newline="")
     except LookupError as error:
         raise CuivreError(f"cannot read it as {encoding}: {error}", path) from error
 
 
-def _encoding_of(data: bytes, path: Path | str) -> str:
+def _encoding_of(data: bytes) -> str | None:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
-        raise CuivreError("it is not UTF-8, UTF-16 or cp1252 text; name its --encoding", path)
-    return match.encoding
+    # With no threshold, a text that is all signs and units, such as "39°C", is not taken for noise.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False)
+    possible = {name for match in matches for name in match.could_be_from_charset}
+    return next((name for name in _ENCODINGS if name in possible), None)
+
+
+def _encoding_of_most(file: IO[bytes]) -> str:
+    """The encoding of most lines, so that one damaged row does not decide how all are read."""
+    file.seek(0)
+    telling = islice((line for line in file if not line.isascii()), _SAMPLE_LINES)
+    votes = Counter(map(_encoding_of, telling))
+    return max(_ENCODINGS, key=votes.__getitem__)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -42,7 +42,7 @@ class _Details:
         return tuple(dict.fromkeys([*concepts_in(note), *self.references.values()]))
 
 
-def parse(name: str, text: str, lines: Iterable[str], path: Path, reader: Reader) -> Document:
+def parse(name: str, text: str, lines: Sequence[str], path: Path, reader: Reader) -> Document:
     """The document that a text and the lines of its .ann file make."""
     spans: dict[str, tuple[int, Mention]] = {}
     others: dict[int, str] = {}
@@ -59,10 +59,11 @@ def parse(name: str, text: str, lines: Iterable[str], path: Path, reader: Reader
             others[number] = line
         elif line.strip():
             reader.problem(_malformed(line), path, number)
+    defined = {"".join(line.split(maxsplit=1)[:1]) for line in lines}
     for number, line in others.items():
-        if (about := _NOTE.fullmatch(line) or _REFERENCE.fullmatch(line)) and about[1] not in spans:
-            if not any(other.startswith(f"{about[1]}\t") for other in lines):
-                reader.problem(f"it refers to {about[1]}, which no line defines", path, number)
+        # An annotator's note on the whole text or on a sentence has a target that is no id.
+        if missing := [t for t in _targets(line) if _SPAN_ID.fullmatch(t) and t not in defined]:
+            reader.problem(f"it refers to {missing[0]}, which no line defines", path, number)
     details, _ = _sort(others.values())
     mentions = [_detailed(m, details[m.id]) for m in reader.place(text, [*spans.values()], path)]
     implied = {_note_line(m.id, f"#{m.id[1:]}", m.note) for m in mentions if m.id and m.note}
@@ -95,7 +96,7 @@ def unmodelled(document: Document) -> list[str]:
 def without(lines: Sequence[str], names: Iterable[str]) -> tuple[str, ...]:
     """The lines that refer neither to these annotations nor to a line that does."""
     gone, kept = set(names), tuple(lines)
-    while lost := {line for line in kept if gone & set(re.split("[ :]", line.split("\t")[1]))}:
+    while lost := {line for line in kept if gone.intersection(_targets(line))}:
         gone = {line.partition("\t")[0] for line in lost}
         kept = tuple(line for line in kept if line not in lost)
     return kept
@@ -147,6 +148,14 @@ def _sort(lines: Iterable[str]) -> tuple[dict[str | None, _Details], list[str]]:
     return details, rest
 
 
+def _targets(line: str) -> list[str]:
+    """The ids to which a line that is not a span refers."""
+    words = "".join(line.split("\t")[1:2]).split()
+    if line.startswith(("R", "E", "*")):
+        return [word.rpartition(":")[2] for word in words[not line.startswith("E") :]]
+    return words[1:2] if line.startswith(("A", "M", "N", "#")) else []
+
+
 def _detailed(mention: Mention, details: _Details) -> Mention:
     note = next(iter(details.note.values()), None)
     attributes = dict(details.attributes.values())
@@ -157,7 +166,7 @@ def _concept_lines(name: str, mention: Mention, text: str, old: _Details, ids: _
     note, references = mention.note, list(old.references)
     if old.concepts(note) != mention.concepts:
         note, references = concept_note(mention), []
-        # A remark keeps the note, as does nothing that would not be read back as an id.
+        # Normalisation lines hold what a note cannot: ids beside a remark, or of an odd shape.
         if remark(mention) or concepts_in(note) != mention.concepts:
             note = remark(mention)
             references = [

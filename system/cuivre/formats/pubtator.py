@@ -9,6 +9,9 @@ from cuivre.document import Document, Fragment, Mention
 from cuivre.formats.reader import Reader
 from cuivre.formats.sources import Source
 
+TITLE_LENGTH = "title-length"
+"""The key of the extra that says where a document's title ends."""
+
 _PASSAGE = re.compile(r"([^\t|]+)\|([ta])\|(.*)")
 _OFFSET = re.compile(r"[0-9]{1,12}")
 _UNLINKED = ("", "-", "-1")
@@ -31,7 +34,7 @@ def read(source: Source, reader: Reader) -> Iterator[Document]:
     for record in _records(source, reader):
         text = " ".join(record.passages)
         mentions = reader.place(text, record.mentions, source.path)
-        extras = {"pubtator": tuple(record.extras), "title": (str(len(record.passages[0])),)}
+        extras = {TITLE_LENGTH: (str(len(record.passages[0])),), "pubtator": (*record.extras,)}
         yield Document(record.id, text, mentions, extras={k: v for k, v in extras.items() if v})
 
 
@@ -39,15 +42,29 @@ def write(documents: Iterable[Document], file: IO[bytes]) -> None:
     for document in documents:
         name = document.id.translate(_SPACES).replace("|", "_")
         text = document.text.translate(_SPACES)
-        cut = _title_length(document)
+        cut = title_length(document)
+        if cut is None:
+            title_end = re.search(r"[\r\n](?!\Z)|(?<=[.?!]) (?!\Z)", document.text)
+            cut = title_end.start() if title_end else len(text)
+        extras = [line.partition("\t") for line in document.extras.get("pubtator", ())]
+        parts = {key: rest for key, _, rest in extras if not key[:1].isalpha()}
         lines = [f"{name}|t|{text[:cut]}", f"{name}|a|{text[cut + 1 :]}"]
         for mention in document.mentions:
             start, end = mention.start, mention.end
             concepts = "|".join(mention.concepts) or "-1"
-            cells = (name, str(start), str(end), text[start:end], mention.label, concepts)
+            cells = [name, str(start), str(end), text[start:end], mention.label, concepts]
+            cells += filter(None, [parts.get(f"{start}-{end}")])
             lines.append("\t".join(cell.translate(_SPACES) for cell in cells))
-        lines += (f"{name}\t{line}" for line in document.extras.get("pubtator", ()))
+        lines += (f"{name}\t{key}\t{rest}" for key, _, rest in extras if key not in parts)
         file.write("\n".join([*lines, "\n"]).encode())
+
+
+def title_length(document: Document) -> int | None:
+    """Where the title ends, in a document that was read as a title, a space and an abstract."""
+    length = "".join(document.extras.get(TITLE_LENGTH, ()))
+    if _OFFSET.fullmatch(length) and document.text[int(length) : int(length) + 1] in ("", " "):
+        return int(length)
+    return None
 
 
 def concepts_of(identifiers: str) -> tuple[str, ...]:
@@ -76,6 +93,8 @@ def _records(source: Source, reader: Reader) -> Iterator[_Record]:
             span = Fragment(int(cells[1]), int(cells[2]))
             concepts = concepts_of("".join(cells[5:6]))
             record.mentions.append((number, Mention(cells[4].strip(), (span,), cells[3], concepts)))
+            if parts := "".join(cells[6:7]).strip():  # of a composite mention
+                record.extras.append(f"{span.start}-{span.end}\t{parts}")
         elif len(cells) >= 4 and cells[1][:1].isalpha():  # a relation
             record.extras.append("\t".join(cells[1:]))
         else:
@@ -83,11 +102,3 @@ def _records(source: Source, reader: Reader) -> Iterator[_Record]:
             reader.problem(message, source.path, number)
     if record:
         yield record
-
-
-def _title_length(document: Document) -> int:
-    """Where the title ends: as it was read, or else at the first line break."""
-    for length in document.extras.get("title", ()):
-        return int(length)
-    line_break = re.search(r"[\r\n](?!\Z)", document.text)
-    return line_break.start() if line_break else len(document.text)

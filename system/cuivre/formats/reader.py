@@ -1,7 +1,8 @@
 """What every format's reader is given: the user's options, and somewhere to report."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
@@ -21,18 +22,38 @@ def stop(problem: CuivreError) -> NoReturn:
 
 @dataclass
 class Reader:
+    format: str | None = None
     encoding: str | None = None
     on_problem: OnProblem = stop
     """Called with each problem; if it returns, reading goes on without the line or file."""
+    texts_only: bool = False
+    """Whether the annotations that come with the texts are of no interest."""
+    id_column: str | None = None
+    text_column: str | None = None
+    problems: int = 0
     _realigned: dict[str, dict[Path, None]] = field(default_factory=dict)
 
     def problem(self, message: str, path: Path, line: int | None = None) -> None:
-        self.on_problem(CuivreError(message, path, line))
+        self.report(CuivreError(message, path, line))
+
+    def report(self, problem: CuivreError) -> None:
+        self.problems += 1
+        self.on_problem(problem)
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Make an error that ends the reading of one file a problem like the others."""
+        try:
+            yield
+        except CuivreError as error:
+            self.report(error)
 
     def place(
         self, text: str, claimed: Sequence[tuple[int | None, Mention]], path: Path
     ) -> tuple[Mention, ...]:
         """Those of a file's (line, mention) pairs that fit the text; the others are problems."""
+        if self.texts_only:
+            return ()
         placed, cause = align(text, [mention for _, mention in claimed])
         if cause:
             self._realigned.setdefault(cause, {})[path] = None

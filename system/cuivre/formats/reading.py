@@ -1,18 +1,23 @@
 """Read corpora and runs in whichever format they are."""
 
-from collections import Counter, defaultdict
+import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, groupby, islice
 from os import PathLike
 from pathlib import Path
 
 from cuivre.document import Document
-from cuivre.errors import CuivreError
+from cuivre.errors import CuivreError, unknown
 from cuivre.files import decode
 from cuivre.formats import brat, mantra
+from cuivre.formats.answers import Answers
 from cuivre.formats.detection import COLLECTIONS, check_format, format_of
 from cuivre.formats.reader import OnProblem, Reader, stop
 from cuivre.formats.sources import Source, composed, corpus_files
+
+_log = logging.getLogger(__name__)
 
 
 def read(
@@ -27,8 +32,10 @@ def read(
     `relabel` renames labels: "" drops one, and the key "*" stands for every other.
     With `on_problem`, a bad line or file is passed to it and left out, instead of being raised.
     """
-    reader = Reader(encoding, on_problem or stop)
-    documents = list(stream([Path(path) for path in paths], format, reader))
+    reader = Reader(format, encoding, on_problem or stop)
+    documents = list(unique(stream([Path(path) for path in paths], reader)))
+    if relabel:
+        _warn_of_unknown_labels(documents, relabel)
     return [relabelled(document, relabel) for document in documents] if relabel else documents
 
 
@@ -45,37 +52,51 @@ def read_run(
 
     A document that the run leaves out has `annotated=False`.
     """
-    reader = Reader(encoding, on_problem or stop)
-    answers = _Answers(gold, reader)
+    reader = Reader(format, encoding, on_problem or stop)
+    answers = Answers(gold, reader)
     with corpus_files([Path(path)]) as sources:
-        files = _by_format(sources, format, reader)
-        for source, kind in files:
-            try:
+        for source, kind in _with_formats(sources, reader):
+            with reader.reporting():
                 if kind in COLLECTIONS:
-                    for document in _unique(COLLECTIONS[kind].read(source, reader)):
-                        answers.borrow(document, source.path)
+                    for document in unique(COLLECTIONS[kind].read(source, reader)):
+                        answers.borrow(document, source)
                 elif source.suffix == ".ann" and (asked := answers.claim(source.id, source.path)):
-                    answers.found[asked.id] = _brat(asked.id, asked.text, source, format, reader)
-            except CuivreError as error:
-                reader.on_problem(error)
-    if not answers.claimed and on_problem is None:
-        raise CuivreError("the run has no annotation file", path)
+                    answers.found[asked.id] = _brat(asked.id, asked.text, source, reader)
+    if not answers.found and on_problem is None:
+        raise CuivreError("the run has no .ann file, nor annotations in another format", path)
     reader.report_realigned()
     run = (answers.found.get(d.id, Document(d.id, d.text, annotated=False)) for d in gold)
     return [relabelled(document, relabel) for document in run] if relabel else list(run)
 
 
-def stream(paths: Sequence[Path], format: str | None, reader: Reader) -> Iterator[Document]:
-    """The documents under `paths`, one at a time."""
+def stream(paths: Sequence[Path], reader: Reader, skip: Path | None = None) -> Iterator[Document]:
+    """The documents under `paths`, one at a time, but for those under the real path `skip`."""
     if not paths:
         raise CuivreError("name at least one folder or file to read")
+    idle = set(paths)
     with corpus_files(paths) as sources:
-        files = _by_format(sources, format, reader)
-        for path in paths:
-            if not any(source.path.is_relative_to(path) for source, _ in files):
-                reader.problem("it holds no .txt file, nor a corpus in another format", path)
-        yield from _unique(_documents(files, format, reader))
+        if skip:
+            sources = (s for s in sources if not s.path.resolve().is_relative_to(skip))
+        files = _with_formats(sources, reader)
+        first = list(islice(files, 2))
+        for _, group in groupby(chain(first, files), key=lambda file: composed(file[0].id)):
+            namesakes = list(group)
+            for source, _ in namesakes if idle else ():
+                idle -= {source.path, *source.path.parents}
+            yield from _documents(namesakes, reader, alone=len(first) == 1)
+    for path in paths:
+        if path in idle and (path.is_dir() or path.suffix.lower() == ".zip"):
+            reader.problem("it holds no .txt file, nor a corpus in another format", path)
     reader.report_realigned()
+
+
+def unique(documents: Iterable[Document]) -> Iterator[Document]:
+    """Number the repeats of an id, as NCBI Disease has one."""
+    seen: Counter[str] = Counter()
+    for document in documents:
+        seen[document.id] += 1
+        repeat = seen[document.id]
+        yield document if repeat == 1 else replace(document, id=f"{document.id}~{repeat}")
 
 
 def relabelled(document: Document, labels: Mapping[str, str]) -> Document:
@@ -87,94 +108,52 @@ def relabelled(document: Document, labels: Mapping[str, str]) -> Document:
     return replace(document, mentions=mentions, extras=extras)
 
 
-def _by_format(
-    sources: Sequence[Source], format: str | None, reader: Reader
-) -> list[tuple[Source, str]]:
-    check_format(format)
-    brat_folders = {source.name.parent for source in sources if source.suffix == ".ann"}
-    files = []
+def _warn_of_unknown_labels(documents: Sequence[Document], relabel: Mapping[str, str]) -> None:
+    labels = {mention.label for document in documents for mention in document.mentions}
+    if labels and "*" not in relabel and labels.isdisjoint([*relabel, *relabel.values()]):
+        _log.warning("nothing was relabelled: %s", unknown("label", min(relabel), labels))
+
+
+def _with_formats(sources: Iterable[Source], reader: Reader) -> Iterator[tuple[Source, str]]:
+    check_format(reader.format)
     for source in sources:
-        try:
-            if kind := format_of(source, format, source.name.parent in brat_folders):
-                files.append((source, kind))
-        except CuivreError as error:
-            reader.on_problem(error)
-    return files
+        with reader.reporting():
+            if kind := format_of(source, reader):
+                yield source, kind
 
 
 def _documents(
-    files: Sequence[tuple[Source, str]], format: str | None, reader: Reader
+    namesakes: Sequence[tuple[Source, str]], reader: Reader, alone: bool
 ) -> Iterator[Document]:
-    standoff = {composed(s.id): s for s, kind in files if s.suffix == ".ann"}
-    texts = {composed(s.id) for s, kind in files if kind == "brat" and s.suffix != ".ann"}
-    for source, kind in files:
-        try:
+    """The documents of files whose names differ only in their extensions."""
+    standoff = next((source for source, _ in namesakes if source.suffix == ".ann"), None)
+    for source, kind in namesakes:
+        with reader.reporting():
             if kind in COLLECTIONS:
-                folder = f"{source.id}/" if len(files) > 1 else ""
-                for document in COLLECTIONS[kind].read(source, reader):
-                    yield replace(document, id=folder + document.id)
+                yield from _collection(source, kind, reader, alone)
             elif source.suffix != ".ann":
                 text = decode(source.read(), source.path, reader.encoding, keep_bom=True)
-                if annotations := standoff.get(composed(source.id)):
-                    yield _brat(source.id, text, annotations, format, reader)
+                if standoff and not reader.texts_only:
+                    yield _brat(source.id, text, standoff, reader)
                 else:
                     yield Document(source.id, text, annotated=False)
-            elif composed(source.id) not in texts:
+            elif len(namesakes) == 1:
                 raise CuivreError(f"its text, {source.path.stem}.txt, is missing", source.path)
-        except CuivreError as error:
-            reader.on_problem(error)
 
 
-def _brat(name: str, text: str, source: Source, format: str | None, reader: Reader) -> Document:
+def _collection(source: Source, kind: str, reader: Reader, alone: bool) -> Iterator[Document]:
+    # A note's id is a key of the hospital's database, whichever file the note came in.
+    is_note = reader.texts_only and kind in ("table", "jsonl")
+    folder = "" if alone or is_note else f"{source.id}/"
+    problems, document = reader.problems, None
+    for document in COLLECTIONS[kind].read(source, reader):
+        yield replace(document, id=folder + document.id) if folder else document
+    if document is None and alone and problems == reader.problems:
+        raise CuivreError("it holds no document", source.path)
+
+
+def _brat(name: str, text: str, source: Source, reader: Reader) -> Document:
     document = brat.parse(name, text, source.lines(reader.encoding), source.path, reader)
-    if format == "mantra" or (format is None and mantra.detect(document)):
+    if reader.format == "mantra" or (reader.format is None and mantra.detect(document)):
         return mantra.translate(document)
     return document
-
-
-def _unique(documents: Iterable[Document]) -> Iterator[Document]:
-    """Number the repeats of an id, as NCBI Disease has one."""
-    seen: Counter[str] = Counter()
-    for document in documents:
-        seen[document.id] += 1
-        repeat = seen[document.id]
-        yield document if repeat == 1 else replace(document, id=f"{document.id}~{repeat}")
-
-
-class _Answers:
-    """Match a run's documents to the gold's, though either may sit in further folders."""
-
-    def __init__(self, gold: Sequence[Document], reader: Reader) -> None:
-        self.found: dict[str, Document] = {}
-        self.claimed: dict[str, Path] = {}
-        self._reader = reader
-        self._by_id = {composed(document.id): document for document in gold}
-        self._by_file: dict[str, list[str]] = defaultdict(list)
-        for name in self._by_id:
-            self._by_file[name.rpartition("/")[2]].append(name)
-
-    def claim(self, name: str, path: Path) -> Document | None:
-        name = composed(name)
-        matches = [name] if name in self._by_id else self._nested(name)
-        if len(matches) != 1:
-            fault = f"could be {' or '.join(matches[:2])}" if matches else "is not a text"
-            self._reader.problem(f'"{name}" {fault} of the gold; are the folders the same?', path)
-            return None
-        asked = self._by_id[matches[0]]
-        if asked.id in self.claimed:
-            self._reader.problem(f'{self.claimed[asked.id]} also answers "{asked.id}"', path)
-            return None
-        self.claimed[asked.id] = path
-        return asked
-
-    def borrow(self, document: Document, path: Path) -> None:
-        """Move the mentions of a document that came with its own text onto the gold's."""
-        if asked := self.claim(document.id, path):
-            mentions = self._reader.place(asked.text, [(None, m) for m in document.mentions], path)
-            self.found[asked.id] = replace(
-                document, id=asked.id, text=asked.text, mentions=mentions
-            )
-
-    def _nested(self, name: str) -> list[str]:
-        namesakes = self._by_file.get(name.rpartition("/")[2], [])
-        return [n for n in namesakes if n.endswith(f"/{name}") or name.endswith(f"/{n}")]

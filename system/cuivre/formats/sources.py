@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 from zipfile import ZipFile, ZipInfo
@@ -28,6 +28,8 @@ class Source:
     """Where the user would look for it."""
     named: bool = False
     """Whether the user named this very file, so that it may not be passed over."""
+    beside_brat: bool = False
+    """Whether its folder holds .ann files."""
     member: tuple[ZipFile, ZipInfo] | None = None
 
     @property
@@ -67,27 +69,37 @@ class Source:
 
 
 @contextmanager
-def corpus_files(paths: Sequence[Path]) -> Iterator[list[Source]]:
-    """The visible files under `paths`, in order, each named from the folder that they share."""
-    with ExitStack() as stack:
-        found: dict[Path, tuple[Path, Source]] = {}
-        roots = []
-        for path in paths:
-            root = Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its own name)
+def corpus_files(paths: Sequence[Path]) -> Iterator[Iterator[Source]]:
+    """The visible files under `paths`, each named from the folder that the paths share.
+
+    They come one folder at a time, in order of name, with each .ann next to its .txt.
+    """
+    places = {Path(os.path.abspath(path)): path for path in paths}  # noqa: PTH100 (keeps links)
+    for path in paths:
+        if not path.exists():
+            raise CuivreError("there is no such file or folder", path)
+    roots = {
+        path: place if path.is_dir() else place.with_suffix("") if _is_zip(path) else place.parent
+        for place, path in places.items()
+        if _is_zip(path) or not any(parent in places for parent in place.parents)
+    }
+    shared = os.path.commonpath(list(roots.values()))
+
+    def sources(stack: ExitStack) -> Iterator[Source]:
+        given: set[Path] = set()
+        for path, root in roots.items():
+            name = PurePosixPath(root.relative_to(shared).as_posix())
             if path.is_dir():
-                sources = list(_in_folder(path, PurePosixPath(), frozenset()))
-            elif not path.exists():
-                raise CuivreError("there is no such file or folder", path)
-            elif path.suffix.lower() == ".zip":
-                root, sources = root.with_suffix(""), _in_archive(path, stack)
-            else:
-                root, sources = root.parent, _with_companion(path)
-            roots.append(root)
-            for source in sources:
-                found.setdefault(source.path.absolute(), (root, source))
-        shared = os.path.commonpath(roots)
-        folders = {root: root.relative_to(shared).as_posix() for root in roots}
-        yield [replace(source, name=folders[root] / source.name) for root, source in found.values()]
+                yield from _in_folder(path, name, frozenset())
+            elif _is_zip(path):
+                yield from _in_archive(path, name, stack)
+            elif root / path.name not in given:
+                pair = _with_companion(path, name)
+                given |= {root / source.path.name for source in pair}
+                yield from pair
+
+    with ExitStack() as stack:
+        yield sources(stack)
 
 
 def composed(name: str) -> str:
@@ -95,38 +107,54 @@ def composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and not path.is_dir()
+
+
+def _is_standoff(name: str) -> bool:
+    return name.lower().endswith(".ann")
+
+
+def _order(name: str) -> str:
+    stem, _, suffix = composed(name).rpartition(".")
+    return f"{stem}\0{suffix}" if stem else suffix
+
+
 def _in_folder(folder: Path, name: PurePosixPath, above: frozenset[Path]) -> Iterator[Source]:
     if (real := folder.resolve()) in above:
         return
-    with archives.reading(folder), os.scandir(folder) as listing:
-        entries = sorted(listing, key=lambda entry: entry.name)
-    for entry in entries:
-        if archives.hidden(entry.name):
-            continue
-        if entry.is_dir():
-            yield from _in_folder(folder / entry.name, name / entry.name, above | {real})
-        elif entry.is_file() or entry.is_symlink():
-            yield Source(name / entry.name, folder / entry.name)
+    with archives.reading(folder):
+        entries = [path.name for path in os.scandir(folder) if not archives.hidden(path.name)]
+    beside_brat = any(map(_is_standoff, entries))
+    for entry in sorted(entries, key=_order):
+        path = folder / entry
+        if path.is_file() or not path.exists():  # a broken link is reported when it is read
+            yield Source(name / entry, path, beside_brat=beside_brat)
+        elif path.is_dir():
+            yield from _in_folder(path, name / entry, above | {real})
 
 
-def _in_archive(path: Path, stack: ExitStack) -> list[Source]:
+def _in_archive(path: Path, name: PurePosixPath, stack: ExitStack) -> Iterator[Source]:
     with archives.reading(path):
         opened = stack.enter_context(ZipFile(path))
     members = archives.members(opened, path)
     # Zipping a folder puts everything under the folder's name, which is no part of an id.
-    tops = {name.parts[0] if name.parent.parts else "" for name in members}
+    tops = {member.parts[0] if member.parent.parts else "" for member in members}
     top = tops.pop() if len(tops) == 1 else ""
-    return [
-        Source(name.relative_to(top), path / name, member=(opened, members[name]))
-        for name in sorted(members)
-    ]
+    brat_folders = {member.parent for member in members if _is_standoff(member.name)}
+    for member in sorted(members, key=lambda member: list(map(_order, member.parts))):
+        yield Source(
+            name / member.relative_to(top),
+            path / member,
+            beside_brat=member.parent in brat_folders,
+            member=(opened, members[member]),
+        )
 
 
-def _with_companion(path: Path) -> list[Source]:
+def _with_companion(path: Path, folder: PurePosixPath) -> list[Source]:
     """The file, and the other half of its brat pair if it has one."""
-    sources = [Source(PurePosixPath(path.name), path, named=True)]
     if other := {".txt": ".ann", ".ann": ".txt"}.get(path.suffix.lower()):
         spellings = (path.with_suffix(suffix) for suffix in (other, other.upper()))
         if companion := next(filter(Path.is_file, spellings), None):
-            sources.append(Source(PurePosixPath(companion.name), companion))
-    return sources
+            return [Source(folder / half.name, half, True, True) for half in (path, companion)]
+    return [Source(folder / path.name, path, named=True)]

@@ -24,6 +24,10 @@ _MAX_CELL = 2**31 - 1
 _PARQUET_ROWS = 256
 
 
+class MissingColumnError(CuivreError):
+    """No row near the top of a table names all the columns that are required."""
+
+
 class Row(NamedTuple):
     line: int
     cells: list[str]
@@ -111,7 +115,7 @@ def _no_header(path: Path, above: list[Row], wanted: Mapping[str, Sequence[str]]
     missing = next(key for key in wanted if key not in positions(cells, wanted))
     seen = ", ".join(cell[:30] for cell in cells[:20])
     message = f"the table has no {missing} column ({', '.join(wanted[missing])}) among: {seen}"
-    return CuivreError(message, path, line)
+    return MissingColumnError(message, path, line)
 
 
 def _rows(
@@ -148,7 +152,7 @@ def _delimited(
                 message = f"the row's quotes do not pair up ({cells})"
                 on_problem(CuivreError(message, source.path, line))
             elif any(not cell.isascii() and UNDECODED.search(cell) for cell in cells):
-                message = f"the row is not {text.encoding} text; name the file's --encoding"
+                message = "the row has bytes that the file's encoding lacks; is --encoding needed?"
                 on_problem(CuivreError(message, source.path, line))
             else:
                 yield Row(line, cells)
@@ -170,7 +174,7 @@ def _split(
         for number, line in enumerate(lines, 1):
             yield number, _split_line(line.rstrip("\r\n"), delimiter)
         return
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=False, strict=True)
+    reader = csv.reader(lines, delimiter=delimiter, strict=True)
     while True:
         number = reader.line_num + 1
         try:

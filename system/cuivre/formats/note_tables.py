@@ -1,0 +1,42 @@
+"""Read a table with a note in each row."""
+
+from collections.abc import Iterator
+
+from cuivre.document import Document
+from cuivre.errors import CuivreError
+from cuivre.formats import tables
+from cuivre.formats.reader import Reader
+from cuivre.formats.sources import Source
+
+_IDS = ("note_id", "id", "doc_id", "document_id")
+_TEXTS = ("note_text", "text")
+
+
+def columns(id_column: str | None, text_column: str | None) -> dict[str, tuple[str, ...]]:
+    """The headings under which to look for a note's id and text, OMOP's first."""
+    return {
+        "id": (id_column,) if id_column else _IDS,
+        "text": (text_column,) if text_column else _TEXTS,
+    }
+
+
+def detect(head: str) -> bool:
+    first = head.partition("\n")[0]
+    known = columns(None, None)
+    return "\t" in first and len(tables.positions(first.split("\t"), known)) == len(known)
+
+
+def read(source: Source, reader: Reader) -> Iterator[Document]:
+    wanted = columns(reader.id_column, reader.text_column)
+    records = tables.records(
+        source, wanted, required=wanted, encoding=reader.encoding, on_problem=reader.report
+    )
+    try:
+        for line, cells in records:
+            if name := cells["id"].strip():
+                yield Document(name, cells["text"], annotated=False)
+            else:
+                reader.problem("the note has no id", source.path, line)
+    except tables.MissingColumnError as error:
+        message = f"{error.message}; name the columns with --id-column and --text-column"
+        raise CuivreError(message, error.path, error.line) from error

@@ -1,0 +1,1 @@
+"""Run a saved model inside other tools."""

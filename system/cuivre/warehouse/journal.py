@@ -1,0 +1,61 @@
+"""Keep each finished batch on disk, so that a job that is killed loses none."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from cuivre.errors import CuivreError
+
+
+class Journal:
+    """The results of a job's batches, each under its number and a digest of all that made it."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def __len__(self) -> int:
+        return int(self._database.execute("SELECT count(*) FROM batches").fetchone()[0])
+
+    def holds(self, number: int, digest: str) -> bool:
+        query = "SELECT 1 FROM batches WHERE number = ? AND digest = ?"
+        return self._database.execute(query, (number, digest)).fetchone() is not None
+
+    def record(self, number: int, digest: str, result: bytes) -> None:
+        self._database.execute("REPLACE INTO batches VALUES (?, ?, ?)", (number, digest, result))
+
+    def results(self, count: int) -> Iterator[bytes]:
+        query = "SELECT result FROM batches WHERE number < ? ORDER BY number"
+        return (result for (result,) in self._database.execute(query, (count,)))
+
+
+@contextmanager
+def journal_at(path: Path) -> Iterator[Journal]:
+    """Open or start a journal, for this process alone. It stays only if it has work to resume."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch(mode=0o600)  # it holds patients' words
+    disposable = False
+    try:
+        with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as database:
+            database.executescript(
+                "PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = 64; BEGIN EXCLUSIVE;"
+                "CREATE TABLE IF NOT EXISTS batches (number INTEGER PRIMARY KEY, digest, result);"
+                "COMMIT;"
+            )
+            journal = Journal(database)
+            try:
+                yield journal
+                disposable = True
+            finally:
+                disposable = disposable or not len(journal)
+    except sqlite3.Error as error:
+        name = getattr(error, "sqlite_errorname", "")
+        if name == "SQLITE_BUSY":
+            raise CuivreError("another job is writing the same output", path) from error
+        remedy = (
+            "; delete it to start afresh" if name in ("SQLITE_NOTADB", "SQLITE_CORRUPT") else ""
+        )
+        raise CuivreError(f"cannot keep the job's progress: {error}{remedy}", path) from error
+    finally:
+        if disposable:
+            path.unlink()
