@@ -15,7 +15,7 @@ from zlib import crc32
 STYLE = """
 .cuivre-text { white-space: pre-wrap; overflow-wrap: anywhere; font-size: 16px; line-height: 24px }
 .cuivre-piece { position: relative; display: inline-block; white-space: pre; box-sizing: border-box;
-  margin: 3px 0; padding: calc(var(--above, 0) * 16px) 0 calc(var(--below, 0) * 16px) }
+  margin: 6px 0; padding: calc(var(--above, 0) * 16px) 0 calc(var(--below, 0) * 16px) }
 .cuivre-bar { position: absolute; left: 0; right: 0; height: 14px; box-sizing: border-box;
   color: hsl(var(--hue) var(--vivid, 70%) 24%); background: hsl(var(--hue) var(--vivid, 70%) 89%);
   border: solid hsl(var(--hue) var(--vivid, 70%) 42%); border-width: 1px 0;

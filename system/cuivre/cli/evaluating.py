@@ -222,13 +222,19 @@ def _read(
     documents = read(gold, **_reading(format, encoding, relabel))
     if not any(document.annotated for document in documents):
         raise CuivreError("the gold has no annotation file", gold)
-    named: dict[str, list[Document]] = {}
-    for path in runs:
-        name = path.resolve().name
-        if sum(other.resolve().name == name for other in runs) > 1:
-            name = str(path) if str(path) not in named else f"{path} ({len(named) + 1})"
-        named[name] = read_run(path, documents, **_reading(None, encoding, relabel))
-    return documents, named
+    reading = _reading(None, encoding, relabel)
+    named = zip(_names(runs), runs, strict=True)
+    return documents, {name: read_run(path, documents, **reading) for name, path in named}
+
+
+def _names(runs: Sequence[Path]) -> list[str]:
+    """Each run's last folder or, if that is not its own, as many as tell the runs apart."""
+    parts = [path.resolve().parts for path in runs]
+    for depth in range(1, max(map(len, parts))):
+        names = ["/".join(own[-depth:]) for own in parts]
+        if len(set(names)) == len(names):
+            return names
+    return [f"{own[-1]} ({number})" for number, own in enumerate(parts, 1)]
 
 
 def _words(given: str) -> str:

@@ -1,0 +1,1 @@
+"""Carry out a whole experiment as one TOML file describes it."""

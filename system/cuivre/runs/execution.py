@@ -1,0 +1,99 @@
+"""Train, annotate, link, score and package, into a folder that appears whole or not at all."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cuivre_eval
+from cuivre.document import Document
+from cuivre.errors import CuivreError
+from cuivre.files import replacing
+from cuivre.formats import read, write
+from cuivre.model import Model, train
+from cuivre.progress import track
+from cuivre.runs import record
+from cuivre.runs.plan import Plan
+from cuivre_eval.submission import validate, write_archive
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Result:
+    """How one collection fared in one phase."""
+
+    phase: int
+    collection: str
+    scores: cuivre_eval.Scores
+    report: Path
+
+
+def execute(plan: Plan, out: Path, jobs: int | None = None) -> list[Result]:
+    """Carry out the plan; a collection that has nothing to be scored against has no result."""
+    record.check_replaceable(out)
+    training = _read(plan, *plan.corpus.train)
+    tests = {name: _read(plan, part) for name, part in plan.corpus.test.items()}
+    for name, documents in tests.items() if 2 in plan.phases else ():
+        if not any(document.mentions for document in documents):
+            message = "phase 2 links given spans, and these texts have none"
+            raise CuivreError(message, plan.located(plan.corpus.test[name]))
+    inputs = record.input_hashes(plan)
+
+    results = []
+    with replacing(out) as draft:
+        _log.info("training %s on %d documents", plan.model.system, len(training))
+        model = train(training, jobs=jobs, **dict(plan.model))
+        model.save(draft / "model")
+        for phase in sorted(set(plan.phases)):
+            runs = {
+                name: _answer(plan, model, phase, documents, draft / f"phase{phase}" / name)
+                for name, documents in tests.items()
+            }
+            archive = f"{plan.submission.team}_{plan.submission.run}_phase{phase}.zip"
+            by_id = {name: {d.id: d for d in run} for name, run in runs.items()}
+            write_archive(by_id, plan.submission, phase, draft / archive)
+            for name in (name for name in tests if _has_answers(tests[name], phase)):
+                page = Path("reports", f"phase{phase}-{name}.html")
+                named = {plan.submission.run: runs[name]}
+                title = f"{name}, phase {phase}"
+                cuivre_eval.report(tests[name], named, draft / page, train=training, title=title)
+                scores = cuivre_eval.score(tests[name], runs[name])
+                results.append(Result(phase, name, scores, out / page))
+        tables: dict[str, dict[str, object]] = {}
+        for result in results:
+            tables.setdefault(f"phase{result.phase}", {})[result.collection] = (
+                result.scores.to_dict()
+            )
+        record.write_json(draft / "scores.json", tables)
+        record.write_record(draft, plan, inputs)
+        record.check_replaceable(out)  # again, for training may have taken hours
+    return results
+
+
+def _read(plan: Plan, *parts: Path) -> list[Document]:
+    corpus = plan.corpus
+    paths = map(plan.located, parts)
+    return read(*paths, format=corpus.format, encoding=corpus.encoding, relabel=corpus.relabel)
+
+
+def _answer(
+    plan: Plan, model: Model, phase: int, documents: Sequence[Document], folder: Path
+) -> list[Document]:
+    """Write one collection's .ann files, and read them back as the organisers would."""
+    _log.info("phase %d: %s, %d documents", phase, folder.name, len(documents))
+    answers = model.pipe(documents) if phase == 1 else model.link(map(_spans_only, documents))
+    write(track(answers, folder.name, len(documents)), folder, format="brat", texts=False)
+    id_pattern = plan.model.linker["id_pattern"]
+    run, problems = validate(documents, folder, phase=phase, labels=None, id_pattern=id_pattern)
+    if problems:
+        raise CuivreError(f"phase {phase} of {folder.name} is not valid: {problems[0].message}")
+    return run
+
+
+def _spans_only(document: Document) -> Document:
+    return document.with_mentions(replace(m, concepts=(), note=None) for m in document.mentions)
+
+
+def _has_answers(gold: Sequence[Document], phase: int) -> bool:
+    return any(phase == 1 or m.concepts for document in gold for m in document.mentions)
