@@ -12,6 +12,13 @@ class Fragment(NamedTuple):
     end: int
 
 
+class Candidate(NamedTuple):
+    """A concept that the linker weighed for a mention."""
+
+    concept: str
+    confidence: float
+
+
 @dataclass(frozen=True, slots=True)
 class Mention:
     """A labelled stretch of text, in several fragments when it is discontinuous."""
@@ -27,6 +34,8 @@ class Mention:
     """The name that the source file gave it, to which relations and events refer."""
     note: str | None = field(default=None, compare=False)
     """The annotator's note as it was written; the official scorer counts its stray spaces."""
+    candidates: tuple[Candidate, ...] = field(default=(), compare=False)
+    """The linker's choice and its runners-up, best first, even when it abstained."""
 
     @classmethod
     def at(

@@ -41,7 +41,7 @@ class Queries:
 
     @classmethod
     def of(
-        cls, queries: Sequence[Sequence[str]], stop_words: Set[str], equivalents: Equivalents
+        cls, queries: Sequence[Sequence[str]], stop_words: Set[str], equivalents: Equivalents | None
     ) -> Self:
         """Prepare queries that are given as folded words."""
         queries = [query[:MOST_WORDS] for query in queries]
@@ -50,7 +50,7 @@ class Queries:
         offsets = offsets_of(np.fromiter(map(len, queries), int, len(queries)))
         minor = np.array([word in stop_words for word in numbers], np.bool_)[words]
         minor[offsets[offsets > 0] - 1] = False
-        found = list(equivalents(list(numbers)))
+        found = list(equivalents(list(numbers))) if equivalents else []
         return cls(
             offsets,
             np.array(words, int),

@@ -1,0 +1,41 @@
+"""Link as WI-ENRE did: translate each mention, and take a service's first hit."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from cuivre.document import Document
+from cuivre.linking import services
+from cuivre.linking.answers import NO_ANSWER, Answer
+from cuivre.linking.readings import questions_of
+from cuivre.linking.settings import LinkerSettings
+from cuivre.linking.translation import Translator
+from cuivre.terminology.stems import words_of
+
+
+class FirstHit:
+    """It learns nothing, and gives no confidence."""
+
+    def __init__(self, settings: LinkerSettings, translator: Translator | None) -> None:
+        self._translator = translator
+        self._pattern = re.compile(settings.id_pattern or ".+")
+        self._finder = services.concept_finder(
+            settings.finder,
+            url=settings.finder_url,
+            program=settings.finder_program,
+            release=settings.finder_release or "current",
+        )
+
+    def save(self, folder: Path) -> None:
+        """There is nothing to keep but the settings."""
+
+    def answer(self, documents: Sequence[Document]) -> list[list[Answer]]:
+        asked = [[question.text for question in questions_of(document)] for document in documents]
+        texts = list(filter(words_of, dict.fromkeys(text for texts in asked for text in texts)))
+        english = self._translator.translate(texts) if self._translator else texts
+        found = {
+            text: Answer((concept,), ())
+            for text, concept in zip(texts, self._finder.find(english), strict=True)
+            if concept and self._pattern.fullmatch(concept)
+        }
+        return [[found.get(text, NO_ANSWER) for text in texts] for texts in asked]

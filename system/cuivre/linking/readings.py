@@ -1,0 +1,134 @@
+"""Turn a mention into the strings to search for: itself, its expansions and its translations."""
+
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from cuivre.document import Document
+from cuivre.linking.translation import RuleTranslator, Translator
+from cuivre.pack import Pack
+from cuivre.terminology.queries import Queries
+from cuivre.terminology.ragged import Integers
+from cuivre.terminology.stems import words_of
+from cuivre.text.abbreviations import definitions, listed
+
+_LONGEST_MENTION = 500
+"""Characters past these take no part in linking."""
+_MOST_MEANINGS = 3
+
+
+class Question(NamedTuple):
+    """All that the search for a mention's concept depends on."""
+
+    text: str
+    label: str
+    expansion: str
+    """The mention with the abbreviations that its document defines spelt out, if it has any."""
+
+
+class Kind(IntEnum):
+    """How a reading came from its mention."""
+
+    ITSELF = 0
+    TRANSLATED = 1
+    DEFINED = 2
+    LISTED = 3
+
+
+class Readings(NamedTuple):
+    """Distinct queries, and the parallel columns that tie them to questions."""
+
+    queries: Queries
+    question: Integers
+    query: Integers
+    kind: Integers
+    keys: list[str]
+    """Each question's folded words, one space apart."""
+
+
+def questions_of(document: Document) -> list[Question]:
+    """One question for each mention of the document."""
+    text, long_forms = document.text, {}
+    for short, long in definitions(text) if document.mentions else ():
+        long_forms.setdefault(tuple(_signs(text[slice(*short)])), text[slice(*long)])
+    asked: dict[tuple[str, str], Question] = {}
+    for mention in document.mentions:
+        if (mention.text, mention.label) not in asked:
+            written = _written(mention.text)
+            expansion = _expanded(written, long_forms) if long_forms else ""
+            asked[mention.text, mention.label] = Question(written, mention.label, expansion)
+    return [asked[mention.text, mention.label] for mention in document.mentions]
+
+
+def key_of(text: str) -> str:
+    """The folded words, one space apart, by which a mention is remembered."""
+    return " ".join(words_of(_written(text)))
+
+
+def _written(text: str) -> str:
+    return " ".join(text[:_LONGEST_MENTION].split())
+
+
+def _signs(text: str) -> list[str]:
+    return "".join(sign if sign.isalnum() else " " for sign in text).split()
+
+
+def _expanded(text: str, long_forms: dict[tuple[str, ...], str]) -> str:
+    words = _signs(text)
+    spelt = [long_forms.get((word,), word) for word in words]
+    return long_forms.get(tuple(words)) or (" ".join(spelt) if spelt != words else "")
+
+
+class Reader:
+    def __init__(
+        self, pack: Pack, rules: RuleTranslator | None, translator: Translator | None
+    ) -> None:
+        """`rules` translates inside the search; `translator` adds one more string to search for."""
+        self._stop_words = pack.stop_words
+        self._meanings = listed(pack)
+        self._rules, self._translator = rules, translator
+
+    def read(self, questions: Sequence[Question]) -> Readings:
+        rows = [
+            (number, text, kind)
+            for number, question in enumerate(questions)
+            for text, kind in self._originals(question)
+        ]
+        words = {text: tuple(words_of(text)) for _, text, _ in rows}
+        english = self._translations(words)
+        rows += [
+            (number, translation, kind or Kind.TRANSLATED)
+            for number, text, kind in rows
+            for translation in english[text]
+        ]
+        words |= {text: tuple(words_of(text)) for _, text, _ in rows if text not in words}
+        numbers: dict[tuple[str, ...], int] = {}
+        table = [
+            (number, numbers.setdefault(words[text], len(numbers)), kind)
+            for number, text, kind in rows
+            if words[text]
+        ]
+        equivalents = self._rules.equivalents if self._rules else None
+        return Readings(
+            Queries.of(list(numbers), self._stop_words, equivalents),
+            *np.array(table, np.int64).reshape(-1, 3).T,
+            [" ".join(words[question.text]) for question in questions],
+        )
+
+    def _originals(self, question: Question) -> Iterator[tuple[str, Kind]]:
+        yield question.text, Kind.ITSELF
+        if question.expansion:
+            yield question.expansion, Kind.DEFINED
+        else:
+            for meaning in self._meanings.get(question.text.replace(" ", ""), ())[:_MOST_MEANINGS]:
+                yield meaning.expansion, Kind.LISTED
+
+    def _translations(self, words: dict[str, tuple[str, ...]]) -> dict[str, list[str]]:
+        texts = list(words)
+        found = self._rules.phrases(list(words.values())) if self._rules else [[] for _ in texts]
+        if self._translator:
+            for translations, english in zip(found, self._translator.translate(texts), strict=True):
+                translations.append(english[:_LONGEST_MENTION])
+        return dict(zip(texts, found, strict=True))
