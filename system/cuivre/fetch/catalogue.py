@@ -42,7 +42,6 @@ class Download(Settings):
 class IndexSource(Settings):
     download: str
     path: str = ""
-    label: str | None = None
     language: str | None = None
 
 

@@ -55,7 +55,6 @@ def _source(fetcher: Fetcher, source: IndexSource, folder: Path) -> Source:
         name=source.download,
         version=download.version,
         licence=download.licence,
-        label=source.label,
         language=source.language,
     )
 
