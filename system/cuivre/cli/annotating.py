@@ -122,11 +122,9 @@ def link(
 def _print_mentions(task: "Task", text: str, format: str | None) -> None:
     from io import BytesIO
 
-    from tabulate import tabulate
-
     from cuivre.files import UNDECODED
     from cuivre.formats import brat
-    from cuivre.warehouse.rows import rows_of, write_rows
+    from cuivre.warehouse.rows import aligned, rows_of, write_rows
 
     if format not in (None, *(printable := ("brat", "csv", "tsv", "jsonl"))):
         raise CuivreError(unknown("format to print", format or "", printable))
@@ -141,10 +139,6 @@ def _print_mentions(task: "Task", text: str, format: str | None) -> None:
         write_rows(rows, table := BytesIO(), format)
         sys.stdout.write(table.getvalue().decode())
     elif rows:
-        shown = [
-            (r.fragments, r.label, r.text, r.concept, r.preferred_name, r.confidence) for r in rows
-        ]
-        headings = ("offsets", "label", "text", "concept", "name", "confidence")
-        print(tabulate(shown, headings, "plain", floatfmt=".2f", disable_numparse=[0, 1, 2, 3, 4]))
+        print(aligned(rows))
     else:
         _log.info("found no mention")

@@ -1,11 +1,12 @@
 """Check mentions against their text, and realign offsets that were counted another way."""
 
-import unicodedata
+import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import accumulate, product
 from typing import NamedTuple
+from unicodedata import normalize
 
 from cuivre.document import Fragment, Mention
 from cuivre.text.keys import spelling
@@ -15,8 +16,9 @@ class Counting(NamedTuple):
     """One way in which a tool, or an earlier state of the file, counted characters."""
 
     description: str
-    width: Callable[[str], int]
-    """What a character then counted for."""
+    pattern: str
+    """The characters that did not count as one."""
+    width: Callable[[str], int] = lambda char: 0
     lead: int = 0
     """What came before the text."""
 
@@ -28,17 +30,26 @@ class Alignment(NamedTuple):
     """How the offsets had been counted, if that was not as brat does."""
 
 
-_NO_BOM = Counting("without the byte-order mark", lambda char: char != "\ufeff")
-_LOST_BOM = Counting("with a byte-order mark that the text has lost", len, lead=1)
-_LF = Counting("on LF line ends where the text has CRLF", lambda char: char != "\r")
-_CRLF = Counting("on CRLF line ends where the text has LF", lambda char: 1 + (char == "\n"))
-_UNITS = (
-    Counting("in UTF-16 units", lambda char: 1 + (char > "\uffff")),
-    Counting("in UTF-8 bytes", lambda char: len(char.encode(errors="replace"))),
-    Counting("on composed accents", lambda char: not unicodedata.combining(char)),
-    Counting("on decomposed accents", lambda char: len(unicodedata.normalize("NFD", char))),
-    Counting('with "œ" as two letters', lambda char: 1 + (char in "œŒ")),
+_COUNTINGS = (
+    (
+        Counting("without the byte-order mark", r"\A\ufeff"),
+        Counting("with a byte-order mark that the text has lost", r"\A(?!\ufeff)", lead=1),
+    ),
+    (
+        Counting("on LF line ends where the text has CRLF", r"\r(?=\n)"),
+        Counting("on CRLF line ends where the text has LF", r"(?<!\r)\n", lambda char: 2),
+    ),
+    (
+        Counting("in UTF-16 units", "[\U00010000-\U0010ffff]", lambda char: 2),
+        Counting("in UTF-8 bytes", r"[^\0-\x7f]", lambda char: len(char.encode(errors="replace"))),
+        Counting("on composed accents", r"[\u0300-\u036f]"),
+        Counting("on decomposed accents", "[À-ɏ]", lambda char: len(normalize("NFD", char))),
+        Counting('with "œ" as two letters', "[œŒ]", lambda char: 2),
+        Counting('with "oe" as one letter', "(?i)(?<=o)e"),
+        Counting("without the spaces that end lines", r"(?<![ \t])[ \t]++(?=\r?\n)"),
+    ),
 )
+"""Causes that may come together, one from each group."""
 
 
 def align(text: str, claimed: Sequence[Mention]) -> Alignment:
@@ -51,9 +62,7 @@ def align(text: str, claimed: Sequence[Mention]) -> Alignment:
         return as_given
     best = as_given
     for countings in _countings(text):
-        widths = {char: 1 + sum(c.width(char) - 1 for c in countings) for char in set(text)}
-        lead = sum(counting.lead for counting in countings)
-        offsets = list(accumulate(map(widths.__getitem__, text), initial=lead))
+        offsets = _offsets(text, countings)
         mentions = [_fitted(text, m, _recounted(m.fragments, offsets, text)) for m in claimed]
         if mentions.count(None) < best.mentions.count(None):
             best = Alignment(mentions, " and ".join(c.description for c in countings))
@@ -77,15 +86,20 @@ def misfit(text: str, mention: Mention) -> str:
     return f"{fact}; was the text edited after it was annotated?"
 
 
-def _countings(text: str) -> Iterator[list[Counting]]:
+def _countings(text: str) -> list[list[Counting]]:
     """The combinations of countings that would move an offset of this text, simplest first."""
-    characters = set(text)
-    marks = [_NO_BOM if text.startswith("\ufeff") else _LOST_BOM]
-    line_ends = [_LF] if "\r\n" in text else [_CRLF] if "\n" in characters else []
-    units = [unit for unit in _UNITS if any(unit.width(char) != 1 for char in characters)]
-    combinations = product([None, *marks], [None, *units], [None, *line_ends])
-    chosen = ([counting for counting in each if counting] for each in combinations)
-    yield from sorted(filter(None, chosen), key=len)
+    groups = ([None, *(c for c in group if re.search(c.pattern, text))] for group in _COUNTINGS)
+    combinations = (list(filter(None, combination)) for combination in product(*groups))
+    return sorted(filter(None, combinations), key=len)
+
+
+def _offsets(text: str, countings: Sequence[Counting]) -> list[int]:
+    """The offset that each position of the text had."""
+    widths = [1] * len(text)
+    for counting in reversed(countings):
+        for found in re.finditer(counting.pattern, text):
+            widths[found.start() : found.end()] = map(counting.width, found[0])
+    return list(accumulate(widths, initial=sum(counting.lead for counting in countings)))
 
 
 def _recounted(fragments: Sequence[Fragment], offsets: list[int], text: str) -> list[Fragment]:
@@ -93,8 +107,8 @@ def _recounted(fragments: Sequence[Fragment], offsets: list[int], text: str) -> 
         index = bisect_left(offsets, offset)
         if index == len(offsets) or offsets[index] != offset:
             return -1
-        # What counted for nothing goes with the character before it, but CR with its LF.
-        while index < len(text) and offsets[index + 1] == offset and text[index] != "\r":
+        # What counted for nothing goes with the character before it, unless it is space.
+        while index < len(text) and offsets[index + 1] == offset and not text[index].isspace():
             index += 1
         return index
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from io import BytesIO
-from typing import IO
+from typing import IO, cast
 
 from lxml import etree
 
@@ -38,7 +38,7 @@ def read(source: Source, reader: Reader) -> Iterator[Document]:
         for number, (_, element) in enumerate(elements, 1):
             if (entity := next(element.iter(etree.Entity), None)) is not None:
                 message = f"{entity.text} is an entity, which is never expanded; write it out"
-                raise CuivreError(message, source.path, entity.sourceline)
+                raise CuivreError(message, source.path, _line(entity))
             try:
                 yield _document(element, number, source, reader)
             except CuivreError as error:
@@ -62,7 +62,7 @@ def _document(element: Element, number: int, source: Source, reader: Reader) -> 
     passages = [e for e in holders if e.getparent() not in holders]
     annotations = list(element.iter("annotation"))
     parts = list(filter(_is_part, annotations))
-    claimed = [(a.sourceline, _mention(a)) for a in annotations if not _is_part(a)]
+    claimed = [(_line(a), _mention(a)) for a in annotations if not _is_part(a)]
     text = _joined(passages, len)
     if any(Mention.at(text, "", *m.fragments).text != m.text for _, m in claimed):
         # Some tools count bytes, in the passages' offsets as in the annotations'.
@@ -87,7 +87,7 @@ def _joined(
             if otherwise is not None:
                 return otherwise
             message = f"the passage begins at {offset}, but the text before it ends at {end}"
-            raise CuivreError(message, line=passage.sourceline)
+            raise CuivreError(message, line=_line(passage))
         pieces += [" " * (offset - end), text]
         end = offset + length(text)
     return "".join(pieces)
@@ -102,7 +102,7 @@ def _mention(annotation: Element) -> Mention:
     label = infons.pop("type", "")
     if not places or not label:
         message = 'an annotation needs a <location> and an <infon key="type">'
-        raise CuivreError(message, line=annotation.sourceline)
+        raise CuivreError(message, line=_line(annotation))
     identifiers = [infons.pop(key) for key in list(infons) if key.lower() in _CONCEPT_KEYS]
     infons.pop("CompositeRole", None)
     note = infons.pop("note", None)
@@ -126,10 +126,14 @@ def _infons(element: Element) -> dict[str, str]:
     return {infon.get("key", ""): (infon.text or "").strip() for infon in element.findall("infon")}
 
 
+def _line(element: Element) -> int:
+    return cast(int, element.sourceline)
+
+
 def _number(text: str | None, element: Element) -> int:
     if not re.fullmatch(r"\s*[0-9]{1,12}\s*", text or ""):
         message = f"an offset or length of the <{element.tag}> is missing or not a whole number"
-        raise CuivreError(message, line=element.sourceline)
+        raise CuivreError(message, line=_line(element))
     return int(text or "")
 
 

@@ -56,10 +56,11 @@ def format_of(source: Source, reader: Reader) -> str | None:
     asked, suffix = reader.format, source.suffix
     if asked in COLLECTIONS:
         return asked if source.named or _collection(source) == asked else None
-    if asked or suffix == ".ann" or source.beside_brat:
+    if asked or suffix == ".ann" or ".ann" in source.neighbours:
         return "brat" if source.named or suffix in (".txt", ".ann") else None
     found = _collection(source)
-    if found == "table" and not (source.named or reader.texts_only):
+    wants_tables = source.named or (reader.texts_only and ".txt" not in source.neighbours)
+    if found == "table" and not wants_tables:
         return None  # a list of terms or patients that lies beside a corpus
     if found or suffix == ".txt":
         return found or "brat"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
-from cuivre.document import Document, Fragment, Mention
+from cuivre.document import Candidate, Document, Fragment, Mention
 from cuivre.files import UNDECODED, text_stream
 from cuivre.formats import note_tables, tables
 from cuivre.formats.reader import Reader
@@ -15,6 +15,10 @@ FORMAT = 1
 
 _MENTION_KEYS = ("mentions", "entities", "spans")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+
+
+class _WrongFileError(ValueError):
+    """A fault that every other line will have too."""
 
 
 def detect(head: str) -> bool:
@@ -27,9 +31,11 @@ def read(source: Source, reader: Reader) -> Iterator[Document]:
             if not line.strip():
                 continue
             try:
-                document = _document(_parse(line), number, source, reader)
+                document = _document(_parse(line, number), number, source, reader)
             except ValueError as error:
                 reader.problem(str(error), source.path, number)
+                if isinstance(error, _WrongFileError):
+                    return
             else:
                 yield document
 
@@ -54,6 +60,7 @@ def record_of(mention: Mention) -> dict[str, Any]:
     optional = {
         "concepts": mention.concepts,
         "confidence": mention.confidence,
+        "candidates": mention.candidates,
         "attributes": dict(mention.attributes),
         "id": mention.id,
         "note": mention.note,
@@ -66,16 +73,16 @@ def mention_of(item: Any) -> Mention:
     match item:
         case [int(start), int(end), str(label)]:
             return mention_of({"start": start, "end": end, "label": label})
-        case {"label": str(label), "fragments": [_, *_] as pairs} if label:
+        case {"label": str(label), "fragments": [_, *_] as pairs} if label.strip():
             fragments = tuple(map(_fragment, pairs))
-        case {"label": str(label), "start": start, "end": end} if label:
+        case {"label": str(label), "start": start, "end": end} if label.strip():
             fragments = (_fragment([start, end]),)
         case _:
             raise ValueError('a mention has a "label", and "start" and "end" or "fragments"')
     attributes = _typed(item, "attributes", dict) or {}
     name = _typed(item, "id", str, int)
     return Mention(
-        label,
+        label.strip(),
         fragments,
         _typed(item, "text", str) or "",
         _strings(item, "concepts"),
@@ -85,12 +92,15 @@ def mention_of(item: Any) -> Mention:
         },
         id=None if name is None else str(name),
         note=_typed(item, "note", str),
+        candidates=tuple(map(_candidate, _typed(item, "candidates", list) or ())),
     )
 
 
-def _parse(line: str) -> dict[str, Any]:
+def _parse(line: str, number: int) -> dict[str, Any]:
+    if number == 1 and line.strip()[:2] in ("[", "[{", "{"):
+        raise _WrongFileError("it is one JSON value, and JSON Lines has a document on each line")
     try:
-        record = json.loads(line, strict=False)
+        record = json.loads(line, strict=False, parse_float=_number)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"the line is not JSON: {getattr(error, 'msg', error)}") from error
     if not isinstance(record, dict):
@@ -99,11 +109,16 @@ def _parse(line: str) -> dict[str, Any]:
         json.dumps(record, ensure_ascii=False) if _SURROGATE.search(line) else line
     ):
         raise ValueError("the line has bytes or escapes that make no character")
-    if record.get("cuivre", FORMAT) != FORMAT:
-        raise ValueError(f"this release reads format {FORMAT} only; upgrade Cuivre")
+    if (version := _typed(record, "cuivre", int) or FORMAT) > FORMAT:
+        raise _WrongFileError(f"it has format {version}, and this release {FORMAT}; upgrade Cuivre")
     if {"start", "end", "label"} <= record.keys():
-        raise ValueError("the line is a mention, not a document")
+        raise _WrongFileError("its lines are mentions, and documents are wanted")
     return record
+
+
+def _number(text: str) -> float:
+    """pandas writes whole numbers as 12.0 in a column that has a gap."""
+    return int(value) if (value := float(text)).is_integer() else value
 
 
 def _document(record: dict[str, Any], number: int, source: Source, reader: Reader) -> Document:
@@ -119,16 +134,16 @@ def _document(record: dict[str, Any], number: int, source: Source, reader: Reade
         raise ValueError("the id must be a string or a whole number")
     if not isinstance(text, str):
         raise ValueError(f"the text must be a string, not {json.dumps(text)[:20]}")
-    key = next((key for key in _MENTION_KEYS if key in record), None)
-    if key is None or reader.texts_only:
+    listed = next((key for key in _MENTION_KEYS if key in record), None)
+    if listed is None or reader.texts_only:
         return Document(str(name), text, annotated=False)
-    claimed = [(number, mention_of(item)) for item in _typed(record, key, list) or ()]
+    claimed = [(number, mention_of(item)) for item in _typed(record, listed, list) or ()]
     extras = _typed(record, "extras", dict) or {}
     lines = {format: _strings(extras, format) for format in extras}
     return Document(str(name), text, reader.place(text, claimed, source.path), extras=lines)
 
 
-def _candidate(pair: Any) -> Any:
+def _candidate(pair: Any) -> Candidate:
     match pair:
         case [str(concept), float(confidence) | int(confidence)]:
             return Candidate(concept, confidence)
@@ -145,7 +160,9 @@ def _fragment(pair: Any) -> Fragment:
 def _typed(record: dict[str, Any], key: str, *kinds: type) -> Any:
     value = record.get(key)
     if value is not None and not isinstance(value, kinds):
-        raise ValueError(f'"{key}" must be a {kinds[0].__name__}, not {json.dumps(value)[:40]}')
+        raise ValueError(
+            f'"{key}" must be of type {kinds[0].__name__}, not {json.dumps(value)[:40]}'
+        )
     return value
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import IO
 
 from cuivre.document import Document, Fragment, Mention
+from cuivre.formats.alignment import align
 from cuivre.formats.reader import Reader
 from cuivre.formats.sources import Source
 
@@ -33,6 +34,10 @@ def detect(head: str) -> bool:
 def read(source: Source, reader: Reader) -> Iterator[Document]:
     for record in _records(source, reader):
         text = " ".join(record.passages)
+        claims = [mention for _, mention in record.mentions]
+        if record.passages[0].endswith(" ") and None in align(text, claims).mentions:
+            record.passages[0] = record.passages[0].rstrip()  # an editor's space, not counted
+            text = " ".join(record.passages)
         mentions = reader.place(text, record.mentions, source.path)
         extras = {TITLE_LENGTH: (str(len(record.passages[0])),), "pubtator": (*record.extras,)}
         yield Document(record.id, text, mentions, extras={k: v for k, v in extras.items() if v})

@@ -4,7 +4,8 @@ import gzip
 import os
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence, Set
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -28,8 +29,8 @@ class Source:
     """Where the user would look for it."""
     named: bool = False
     """Whether the user named this very file, so that it may not be passed over."""
-    beside_brat: bool = False
-    """Whether its folder holds .ann files."""
+    neighbours: Set[str] = frozenset()
+    """The extensions of the files in its folder."""
     member: tuple[ZipFile, ZipInfo] | None = None
 
     @property
@@ -111,8 +112,8 @@ def _is_zip(path: Path) -> bool:
     return path.suffix.lower() == ".zip" and not path.is_dir()
 
 
-def _is_standoff(name: str) -> bool:
-    return name.lower().endswith(".ann")
+def _extension(name: str) -> str:
+    return name[name.rfind(".") :].lower()
 
 
 def _order(name: str) -> str:
@@ -125,11 +126,11 @@ def _in_folder(folder: Path, name: PurePosixPath, above: frozenset[Path]) -> Ite
         return
     with archives.reading(folder):
         entries = [path.name for path in os.scandir(folder) if not archives.hidden(path.name)]
-    beside_brat = any(map(_is_standoff, entries))
+    neighbours = set(map(_extension, entries))
     for entry in sorted(entries, key=_order):
         path = folder / entry
         if path.is_file() or not path.exists():  # a broken link is reported when it is read
-            yield Source(name / entry, path, beside_brat=beside_brat)
+            yield Source(name / entry, path, neighbours=neighbours)
         elif path.is_dir():
             yield from _in_folder(path, name / entry, above | {real})
 
@@ -141,12 +142,14 @@ def _in_archive(path: Path, name: PurePosixPath, stack: ExitStack) -> Iterator[S
     # Zipping a folder puts everything under the folder's name, which is no part of an id.
     tops = {member.parts[0] if member.parent.parts else "" for member in members}
     top = tops.pop() if len(tops) == 1 else ""
-    brat_folders = {member.parent for member in members if _is_standoff(member.name)}
+    extensions = defaultdict(set)
+    for member in members:
+        extensions[member.parent].add(_extension(member.name))
     for member in sorted(members, key=lambda member: list(map(_order, member.parts))):
         yield Source(
             name / member.relative_to(top),
             path / member,
-            beside_brat=member.parent in brat_folders,
+            neighbours=extensions[member.parent],
             member=(opened, members[member]),
         )
 
@@ -156,5 +159,5 @@ def _with_companion(path: Path, folder: PurePosixPath) -> list[Source]:
     if other := {".txt": ".ann", ".ann": ".txt"}.get(path.suffix.lower()):
         spellings = (path.with_suffix(suffix) for suffix in (other, other.upper()))
         if companion := next(filter(Path.is_file, spellings), None):
-            return [Source(folder / half.name, half, True, True) for half in (path, companion)]
+            return [Source(folder / half.name, half, True, {".ann"}) for half in (path, companion)]
     return [Source(folder / path.name, path, named=True)]

@@ -1,26 +1,22 @@
 """Stream the rows of CSV, TSV, Excel and Parquet tables, as people and spreadsheets save them."""
 
-import csv
-import io
 import re
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
+from zipfile import ZipFile
 
 from cuivre.errors import CuivreError
 from cuivre.files import UNDECODED, text_stream
+from cuivre.formats import archives
+from cuivre.formats.delimited import HEAD_ROWS, split
 from cuivre.formats.reader import OnProblem, stop
 from cuivre.formats.sources import Source
 from cuivre.text.keys import lookup_key
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 
-_DELIMITERS = "\t;,|"
-_HEAD_ROWS = 50
-_HEAD_CHARACTERS = 1 << 16
-_MAX_CELL = 2**31 - 1
 _PARQUET_ROWS = 256
 
 
@@ -39,6 +35,14 @@ class Record(NamedTuple):
     """By the keys of the `columns` that the table has."""
 
 
+class _Wanted(NamedTuple):
+    columns: Mapping[str, Sequence[str]]
+    required: Collection[str]
+
+    def is_header(self, cells: Sequence[str]) -> bool:
+        return set(self.required) <= set(positions(cells, self.columns))
+
+
 def records(
     path: Path | Source,
     columns: Mapping[str, Sequence[str]],
@@ -55,21 +59,23 @@ def records(
     """
     source = _source(path)
 
-    def is_header(cells: Sequence[str]) -> bool:
-        return set(required) <= set(positions(cells, columns))
-
-    table = _rows(source, encoding, multiline, on_problem, is_header)
+    wanted = _Wanted(columns, required)
+    table = _rows(source, encoding, multiline, on_problem, wanted)
     above = []
-    for header in islice(table, _HEAD_ROWS):
-        if is_header(header.cells):
+    for header in islice(table, HEAD_ROWS):
+        if wanted.is_header(header.cells):
             break
         above.append(header)
     else:
         raise _no_header(source.path, above, {key: columns[key] for key in required})
     found, width = positions(header.cells, columns), len(header.cells)
+    # A list that is typed by hand may leave out its last cells; an export that does was cut off.
+    least = 1 + max((found[key] for key in required), default=0) if multiline else 0
     for line, cells in table:
-        if any(cell.strip() for cell in cells[width:]):
-            message = f"the row has {len(cells)} cells and the header {width}; is a quote missing?"
+        if len(cells) < least or any(cell.strip() for cell in cells[width:]):
+            message = (
+                f"the row has {len(cells)} cell(s) and the header {width}; is a quote missing?"
+            )
             on_problem(CuivreError(message, source.path, line))
         elif cells != header.cells:
             cells += [""] * (width - len(cells))
@@ -87,7 +93,7 @@ def rows(
 
     Without `multiline` a row ends with its line, so a stray quote in a list of terms is data.
     """
-    return _rows(_source(path), encoding, multiline, on_problem, lambda cells: False)
+    return _rows(_source(path), encoding, multiline, on_problem, None)
 
 
 def positions(header: Sequence[str], columns: Mapping[str, Sequence[str]]) -> dict[str, int]:
@@ -123,107 +129,80 @@ def _rows(
     encoding: str | None,
     multiline: bool,
     on_problem: OnProblem,
-    is_header: Callable[[Sequence[str]], bool],
+    wanted: _Wanted | None,
 ) -> Iterator[Row]:
+    for line, cells in _cells(source, encoding, multiline, wanted):
+        if cells is None:
+            on_problem(CuivreError("the row's quotes do not pair up", source.path, line))
+        elif any(not cell.isascii() and UNDECODED.search(cell) for cell in cells):
+            message = "the row has bytes that the file's encoding lacks; is --encoding needed?"
+            on_problem(CuivreError(message, source.path, line))
+        elif any(map(str.strip, cells)):
+            yield Row(line, cells)
+
+
+def _cells(
+    source: Source, encoding: str | None, multiline: bool, wanted: _Wanted | None
+) -> Iterator[tuple[int, list[str] | None]]:
     if source.suffix == ".xls":
         raise CuivreError("save this old Excel format as .xlsx or CSV", source.path)
-    if typed := {".parquet": _parquet, ".xlsx": _excel}.get(source.suffix):
-        table = (Row(n, list(map(_text, values))) for n, values in enumerate(typed(source), 1))
-    else:
-        table = _delimited(source, encoding, multiline, on_problem, is_header)
-    return (row for row in table if any(map(str.strip, row.cells)))
-
-
-def _delimited(
-    source: Source,
-    encoding: str | None,
-    multiline: bool,
-    on_problem: OnProblem,
-    is_header: Callable[[Sequence[str]], bool],
-) -> Iterator[Row]:
-    csv.field_size_limit(_MAX_CELL)
     with source.open() as file:
-        text = text_stream(file, source.path, encoding)
-        head = text.read(_HEAD_CHARACTERS)
-        text.seek(0)
-        delimiter = max(_DELIMITERS, key=lambda sign: _fitness(head, sign, multiline, is_header))
-        for line, cells in _split(text, delimiter, multiline):
-            if isinstance(cells, csv.Error):
-                message = f"the row's quotes do not pair up ({cells})"
-                on_problem(CuivreError(message, source.path, line))
-            elif any(not cell.isascii() and UNDECODED.search(cell) for cell in cells):
-                message = "the row has bytes that the file's encoding lacks; is --encoding needed?"
-                on_problem(CuivreError(message, source.path, line))
-            else:
-                yield Row(line, cells)
+        if typed := {".parquet": _parquet, ".xlsx": _excel}.get(source.suffix):
+            yield from enumerate(typed(file, source.path, wanted), 1)
+        else:
+            text = text_stream(file, source.path, encoding)
+            yield from split(text, multiline, wanted.is_header if wanted else lambda cells: False)
 
 
-def _fitness(
-    head: str, delimiter: str, multiline: bool, is_header: Callable[[Sequence[str]], bool]
-) -> tuple[bool, int]:
-    """Whether a delimiter reveals the header, and how many rows it cuts to the same width."""
-    split = islice(_split(io.StringIO(head, newline=""), delimiter, multiline), _HEAD_ROWS)
-    table = [cells for _, cells in split if isinstance(cells, list) and len(cells) > 1]
-    return any(map(is_header, table)), max(Counter(map(len, table)).values(), default=0)
-
-
-def _split(
-    lines: Iterable[str], delimiter: str, multiline: bool
-) -> Iterator[tuple[int, list[str] | csv.Error]]:
-    if not multiline:
-        for number, line in enumerate(lines, 1):
-            yield number, _split_line(line.rstrip("\r\n"), delimiter)
-        return
-    reader = csv.reader(lines, delimiter=delimiter, strict=True)
-    while True:
-        number = reader.line_num + 1
-        try:
-            yield number, next(reader)
-        except csv.Error as error:
-            yield number, error
-        except StopIteration:
-            return
-
-
-def _split_line(line: str, delimiter: str) -> list[str]:
-    try:
-        if '"' in line:
-            return next(csv.reader([line], delimiter=delimiter, strict=True))
-    except csv.Error:
-        pass
-    return line.split(delimiter)
-
-
-def _parquet(source: Source) -> Iterator[Sequence[Any]]:
+def _parquet(file: IO[bytes], path: Path, wanted: _Wanted | None) -> Iterator[list[str]]:
     import pyarrow
     from pyarrow.parquet import ParquetFile
 
-    with source.open() as file:
-        try:
-            table = ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-            yield table.schema_arrow.names
-            for batch in table.iter_batches(_PARQUET_ROWS, use_threads=False):
-                yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
-        except (pyarrow.ArrowException, ValueError) as error:
-            raise CuivreError(f"cannot read it as Parquet: {error}", source.path) from error
+    strings = (pyarrow.string(), pyarrow.large_string())
+    try:
+        table = ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        names = table.schema_arrow.names
+        if wanted and wanted.is_header(names):
+            names = [names[at] for at in sorted({*positions(names, wanted.columns).values()})]
+        yield names
+        for batch in table.iter_batches(_PARQUET_ROWS, columns=names, use_threads=False):
+            # As bytes, so that one string that is not UTF-8 spoils only its own row.
+            columns = (
+                column.cast(pyarrow.large_binary()) if column.type in strings else column
+                for column in batch.columns
+            )
+            yield from map(_texts, zip(*(column.to_pylist() for column in columns), strict=True))
+    except (pyarrow.ArrowException, ValueError) as error:
+        raise CuivreError(f"cannot read it as Parquet: {error}", path) from error
 
 
-def _excel(source: Source) -> Iterator[Sequence[Any]]:
+def _excel(file: IO[bytes], path: Path, wanted: _Wanted | None) -> Iterator[list[str]]:
+    """The first sheet that has the header, or else the first sheet."""
     from openpyxl import load_workbook
     from openpyxl.utils.escape import unescape
 
-    with source.open() as file:
-        try:
-            sheet = load_workbook(file, read_only=True, data_only=True).worksheets[0]
-            for values in sheet.iter_rows(values_only=True):
-                yield [unescape(value) if isinstance(value, str) else value for value in values]
-        except (LookupError, SyntaxError, TypeError, ValueError) as error:
-            raise CuivreError(f"cannot read it as a workbook: {error}", source.path) from error
+    def has_header(sheet: Any) -> bool:
+        top = sheet.iter_rows(max_row=HEAD_ROWS, values_only=True)
+        return wanted is None or any(wanted.is_header(_texts(values)) for values in top)
+
+    archives.members(ZipFile(file), path)  # a workbook is a zip archive, under the same limit
+    try:
+        sheets = load_workbook(file, read_only=True, data_only=True).worksheets
+        width = 0
+        for values in next(filter(has_header, sheets), sheets[0]).iter_rows(values_only=True):
+            width = max(width, len(values))
+            yield [*map(unescape, _texts(values)), *[""] * (width - len(values))]
+    except (LookupError, SyntaxError, TypeError, ValueError) as error:
+        raise CuivreError(f"cannot read it as a workbook: {error}", path) from error
+
+
+def _texts(values: Iterable[Any]) -> list[str]:
+    return list(map(_text, values))
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
     return "" if value is None else str(value)

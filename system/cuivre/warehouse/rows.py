@@ -50,14 +50,7 @@ def rows_of(document: Document, concept_name: Callable[[str], str | None]) -> It
             concept_name(concept) if concept else None,
             _rounded(mention.confidence),
             _rounded(
-                next(
-                    (
-                        c.confidence
-                        for c in getattr(mention, "candidates", ())
-                        if c.concept == concept
-                    ),
-                    None,
-                )
+                next((c.confidence for c in mention.candidates if c.concept == concept), None)
             ),
             ";".join(f"{start} {end}" for start, end in mention.fragments),
         )
@@ -74,6 +67,19 @@ def write_rows(rows: Iterable[Row], file: IO[bytes], format: str) -> None:
         writer.writerow(Row._fields)
         writer.writerows(map(_inert, row) for row in rows)
         text.detach()
+
+
+def aligned(rows: Iterable[Row]) -> str:
+    """The mentions of one text in plain columns, to be read on a terminal."""
+    table = [("offsets", "label", "text", "confidence", "concept", "name")]
+    for row in rows:
+        confidence = "" if row.confidence is None else f"{row.confidence:.2f}"
+        link = row.concept or "", row.preferred_name or ""
+        table.append((row.fragments, row.label, row.text, confidence, *link))
+    columns = [column for column in zip(*table, strict=True) if any(column[1:])]
+    widths = [max(map(len, column)) for column in columns]
+    lines = (map(str.ljust, cells, widths) for cells in zip(*columns, strict=True))
+    return "\n".join("  ".join(line).rstrip() for line in lines)
 
 
 def is_table_of_mentions(path: Path) -> bool:

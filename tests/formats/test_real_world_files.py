@@ -1,0 +1,153 @@
+"""Files as Windows, macOS, editors and other annotation tools leave them."""
+
+import shutil
+from functools import partial
+from unicodedata import normalize
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import pytest
+
+from cuivre import CuivreError, read, write
+from cuivre.files import decode
+from cuivre.formats import archives
+
+TEXT = "Fièvre 🤒 et toux\nŒdème de l'épaule\nSouffle au cœur, uvéite\n"
+WORDS = ["Fièvre", "toux", "l'épaule", "cœur", "uvéite"]
+
+nfd = partial(normalize, "NFD")
+
+
+def crlf(text):
+    return text.replace("\n", "\r\n")
+
+
+def bom(text):
+    return "\ufeff" + text
+
+
+def annotations(text, length=len, spell=str):
+    """An .ann file for WORDS, from a tool that measures `text` with `length`."""
+    lines = []
+    for number, word in enumerate(map(spell, WORDS), 1):
+        start = length(text[: text.index(word)])
+        lines.append(f"T{number}\tX {start} {start + length(word)}\t{word}\n")
+    return "".join(lines)
+
+
+def found(corpus):
+    (document,) = read(corpus)
+    return [document.text[mention.start : mention.end] for mention in document.mentions]
+
+
+def utf16_units(text):
+    return len(text.encode("utf-16-le")) // 2
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["", "a", "é", "€", "39°C\n", "ÉÈÀÇ", "N°1 ½", "|-|\f\x1b[0m"])
+def test_short_and_odd_texts_are_decoded_right(text, encoding):
+    assert decode(text.encode(encoding), "a.txt") == text
+
+
+@pytest.mark.parametrize("data", [b"\x81\x8d\xff", "fièvre".encode("utf-16-le")])
+def test_bytes_that_are_no_known_text_are_refused(data):
+    with pytest.raises(CuivreError, match="--encoding"):
+        decode(data, "a.txt")
+
+
+def test_a_named_encoding_is_obeyed(files):
+    corpus = files({"a.txt": "fièvre".encode("mac-roman")})
+    assert read(corpus, encoding="mac-roman")[0].text == "fièvre"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_folder_saved_on_windows_gives_the_same_mentions(files, encoding):
+    text = TEXT.replace("🤒", "!")
+    saved = {"é 1.TXT": crlf(text), "é 1.ANN": crlf(annotations(text)).rstrip()}
+    assert found(files({name: s.encode(encoding) for name, s in saved.items()})) == WORDS
+
+
+@pytest.mark.parametrize(
+    ("text", "ann", "cause"),
+    [
+        (crlf(TEXT), annotations(TEXT), "on LF line ends"),
+        (TEXT, annotations(crlf(TEXT)), "on CRLF line ends"),
+        (bom(TEXT), annotations(TEXT), "without the byte-order mark"),
+        (TEXT, annotations(bom(TEXT)), "with a byte-order mark"),
+        (TEXT, annotations(TEXT, utf16_units), "in UTF-16 units"),
+        (TEXT, annotations(TEXT, lambda s: len(s.encode())), "in UTF-8 bytes"),
+        (TEXT, annotations(nfd(TEXT), spell=nfd), "on decomposed accents"),
+        (TEXT.replace("\n", " \n"), annotations(TEXT), "without the spaces"),
+        (bom(crlf(TEXT)), annotations(TEXT, utf16_units), "CRLF and in UTF-16 units"),
+    ],
+)
+def test_offsets_counted_another_way_are_realigned_and_said_once(files, caplog, text, ann, cause):
+    corpus = files({"a.txt": text, "a.ann": ann, "b.txt": text, "b.ann": ann})
+    for document in read(corpus):
+        assert [text[m.start : m.end] for m in document.mentions] == WORDS
+    (warning,) = caplog.messages
+    assert "2 files" in warning
+    assert cause in warning
+
+
+@pytest.mark.parametrize(
+    "retype",
+    [
+        nfd,
+        lambda text: text.replace("'", "’").replace(" ", "\u00a0"),
+        lambda text: text.replace("œ", "oe").replace("Œ", "Oe"),
+    ],
+)
+def test_a_text_that_was_retyped_keeps_its_mentions(files, retype):
+    corpus = files({"a.txt": retype(TEXT), "a.ann": annotations(TEXT)})
+    assert found(corpus) == list(map(retype, WORDS))
+
+
+def test_offsets_that_no_counting_explains_are_refused(files):
+    with pytest.raises(CuivreError, match=r"a\.ann:1: .*was the text edited"):
+        read(files({"a.txt": "Note : " + TEXT, "a.ann": annotations(TEXT)}))
+
+
+def test_one_wrong_line_is_singled_out_in_a_file_that_needs_realigning(files):
+    corpus = files({"a.txt": bom(TEXT), "a.ann": annotations(TEXT) + "T9\tX 3 7\ttoux\n"})
+    with pytest.raises(CuivreError, match=r"a\.ann:6: T9"):
+        read(corpus)
+
+
+def test_written_offsets_count_crlf_as_two_and_a_bom_as_one(files, tmp_path):
+    text = bom(crlf(TEXT))
+    write(read(files({"a.txt": text, "a.ann": annotations(TEXT)})), tmp_path / "out")
+    assert (tmp_path / "out/a.txt").read_bytes() == text.encode()
+    assert (tmp_path / "out/a.ann").read_bytes() == annotations(text).encode()
+
+
+def test_a_name_that_macos_decomposed_still_pairs(files):
+    assert found(files({"é.txt": TEXT, nfd("é.ann"): annotations(TEXT), "f.conf": ""})) == WORDS
+
+
+@pytest.mark.parametrize("inside", [".", "corpus"])
+def test_a_zip_gives_what_its_folder_gives(files, tmp_path, inside):
+    corpus = files({"x/é.txt": TEXT, "x/é.ann": annotations(TEXT), "y/b.txt": ""})
+    root = corpus if inside == "." else tmp_path
+    archive = shutil.make_archive(tmp_path / "packed", "zip", root, inside)
+    with ZipFile(archive, "a") as opened:
+        opened.writestr("__MACOSX/x/._é.txt", b"\0\5\x16\7")
+    assert read(archive) == read(corpus)
+
+
+@pytest.mark.parametrize("name", ["../a.txt", "/a.txt", "C:/a.txt", "x\\..\\..\\a.txt"])
+def test_an_archive_is_not_unpacked_outside_its_folder(tmp_path, name):
+    with ZipFile(tmp_path / "a.zip", "w") as opened:
+        opened.writestr(name, "text")
+    with pytest.raises(CuivreError, match="outside its folder"):
+        archives.unpack(tmp_path / "a.zip", tmp_path / "out")
+    assert [path.name for path in tmp_path.iterdir()] == ["a.zip"]
+
+
+def test_an_archive_is_unpacked_up_to_its_limit_and_no_further(tmp_path):
+    with ZipFile(tmp_path / "a.zip", "w", ZIP_DEFLATED) as opened:
+        opened.writestr("x/a.txt", "a" * 1000)
+    with pytest.raises(CuivreError, match="1,000 bytes and the limit is 999"):
+        archives.unpack(tmp_path / "a.zip", tmp_path / "out", max_bytes=999)
+    archives.unpack(tmp_path / "a.zip", tmp_path / "out", max_bytes=1000)
+    assert (tmp_path / "out/x/a.txt").read_text() == "a" * 1000

@@ -1,0 +1,79 @@
+import pyarrow
+import pytest
+from openpyxl import Workbook
+from pyarrow import parquet
+
+from cuivre import CuivreError, read
+from cuivre.formats import tables
+
+NOTES = [("1", 'Toux "sèche", fièvre;\r\ndyspnée'), ("2", "Œdème, gêne, prurit")]
+CSV = 'note_id,note_text\n1,"Toux ""sèche"", fièvre;\r\ndyspnée"\n2,"Œdème, gêne, prurit"\n'
+FROM_EXCEL = (
+    "Export du 3 mai, service B;;\r\n;;\r\nDate; Note ID ;NOTE_TEXT\r\n"
+    ';1;"Toux ""sèche"", fièvre;\r\ndyspnée"\r\n;;\r\n;2;Œdème, gêne, prurit'
+)
+
+
+def notes(path, **options):
+    return [(document.id, document.text) for document in read(path, **options)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("table", [CSV, FROM_EXCEL], ids=["clean", "from Excel"])
+def test_a_table_gives_the_same_notes_however_it_was_saved(files, table, encoding):
+    assert notes(files({"a.csv": table.encode(encoding)}) / "a.csv") == NOTES
+
+
+def test_a_workbook_is_read_from_the_sheet_that_has_the_header(tmp_path):
+    book = Workbook()
+    book.active.append(["Read me"])
+    sheet = book.create_sheet()
+    for row in (["Export"], [], ["ID", "Text"], [1.0, "a_x000D_\nb"], [2]):
+        sheet.append(row)
+    book.save(tmp_path / "a.xlsx")
+    assert notes(tmp_path / "a.xlsx") == [("1", "a\r\nb"), ("2", "")]
+
+
+def test_parquet_gives_its_ids_as_text_and_a_null_as_an_empty_note(tmp_path):
+    columns = {"id": ["x", "y"], "note_id": [2**60 + 1, 2], "note_text": ["toux", None]}
+    parquet.write_table(pyarrow.table(columns), tmp_path / "a.parquet")
+    assert notes(tmp_path / "a.parquet") == [("1152921504606846977", "toux"), ("2", "")]
+
+
+def test_a_note_may_be_longer_than_the_csv_module_s_default_limit(files):
+    text = "toux " * 50_000
+    assert notes(files({"a.csv": f"id,text\n1,{text}\n"}) / "a.csv") == [("1", text)]
+
+
+def test_an_accent_far_down_a_table_still_decides_its_encoding(files):
+    table = "id,text\n" + "1,toux\n" * 20_000 + "2,fièvre\n"
+    assert notes(files({"a.csv": table.encode("cp1252")}) / "a.csv")[-1] == ("2", "fièvre")
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        (b'2,"open', "quotes do not pair up"),
+        (b"2,toux, rhume", "3 cell"),
+        (b"2", "1 cell"),
+        (b",toux", "no id"),
+        (b"2,fi\xe8vre", "encoding"),
+    ],
+)
+def test_a_bad_row_spoils_no_other(files, row, message):
+    table = "id,text\n1,gêne\n".encode() + row + '\n3,œil\n4,"a, b"\n'.encode()
+    problems = []
+    kept = notes(files({"a.csv": table}) / "a.csv", on_problem=problems.append)
+    assert kept == [("1", "gêne"), ("3", "œil"), ("4", "a, b")]
+    assert [(problem.line, message in problem.message) for problem in problems] == [(3, True)]
+
+
+def test_a_missing_column_is_named_beside_those_that_are_there(files):
+    with pytest.raises(CuivreError, match=r"a\.csv:1: .*no text column.*id, body.*--text-column"):
+        read(files({"a.csv": "id,body\n1,toux\n"}) / "a.csv")
+
+
+def test_a_stray_quote_in_a_list_of_terms_is_data(files):
+    path = files({"a.tsv": 'C1\t"open\nC2\t"a, b"\nC3\t5" nail\n'}) / "a.tsv"
+    names = [row.cells[1] for row in tables.rows(path, multiline=False)]
+    assert names == ['"open', "a, b", '5" nail']
