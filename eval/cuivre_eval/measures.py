@@ -37,7 +37,7 @@ class Counts(NamedTuple):
 
 class Measure(NamedTuple):
     title: str
-    count: Callable[[Mentions, Mentions], Counts]
+    counts: Callable[[Mentions, Mentions], Counts]
     """Takes the gold's and the run's mentions: those of one label, if `labelled`."""
     labelled: bool = True
 

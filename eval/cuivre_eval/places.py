@@ -61,6 +61,6 @@ def _placed(
             case [_, _, name, *_]:
                 about[name].append((number, line))
     for message, _, mention, concept in findings:
-        id = mention and mention.id
+        id = mention.id if mention else None
         notes = (number for number, line in about[id] if concept and concept in line)
         yield CuivreError(message, source.path, next(notes, spans.get(id)))

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,9 @@ from cuivre_eval.analysis import KINDS, Case, cases_of, commonest, slices
 from cuivre_eval.measures import MEASURES, Counts, Mentions
 from cuivre_eval.pairing import Source, answers, documents_of, fingerprint, gold_documents
 from cuivre_eval.scoring import OVERALL, signature, summed, tally
+
+MAX_LABELS = 200
+"""The confusion matrix grows with its square."""
 
 _COMMONEST = 12
 _KIND_NUMBER = {kind: number for number, kind in enumerate(KINDS)}
@@ -44,6 +48,12 @@ def report(
     documents = gold_documents(gold)
     mentions = {name: answers(documents, run) for name, run in runs.items()}
     documents = [document for document in documents if document.annotated]
+    sides = chain((document.mentions for document in documents), *mentions.values())
+    labels = sorted({mention.label for side in sides for mention in side})
+    if len(labels) > MAX_LABELS:
+        raise CuivreError(
+            f"a report shows up to {MAX_LABELS} labels, not {len(labels)}; merge some with --relabel"
+        )
     seen = None
     if train is not None:
         strings = {m.text for document in documents_of(train) for m in document.mentions}
@@ -58,7 +68,6 @@ def report(
     comparison = significance.comparison_of(
         documents, exact, "entities_exact", group, samples, seed
     )
-    labels = sorted({label for rows in exact.values() for row in rows for label in row})
     cases = {
         name: [
             cases_of(d.mentions, own, linked[name]) for d, own in zip(documents, run, strict=True)
@@ -137,9 +146,7 @@ def _errors(
         "by_kind": by_kind,
         "matrix": matrix,
         "cases": len(every),
-        "most": max(
-            (n for counts in (matrix, *by_kind.values()) for n in counts.values()), default=0
-        ),
+        "most": max(chain(matrix.values(), *(own.values() for own in by_kind.values())), default=0),
         "slices": slices(zip((d.text for d in documents), cases, strict=True), seen),
         "misses": commonest((case.gold for case in wrong if case.gold), _COMMONEST),
         "false_alarms": commonest((case.run for case in wrong if case.run), _COMMONEST),

@@ -86,7 +86,7 @@ def tally(
         whole = {OVERALL: (document.mentions, mentions)}
         for name, measure in chosen.items():
             parts = labelled if measure.labelled else whole
-            rows[name].append({label: measure.count(*sides) for label, sides in parts.items()})
+            rows[name].append({label: measure.counts(*sides) for label, sides in parts.items()})
     return rows
 
 

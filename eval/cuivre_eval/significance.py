@@ -25,7 +25,7 @@ MAX_SAMPLES = 1_000_000
 ENOUGH_DOCUMENTS = 30
 SIGNIFICANT = 0.05
 
-_CELLS_AT_ONCE = 1 << 20
+_CELLS_AT_ONCE = 1 << 17
 _log = logging.getLogger(__name__)
 
 

@@ -48,7 +48,7 @@ class Drawable(Protocol):
 
 
 def lanes(mentions: Sequence[Drawable]) -> list[int]:
-    """For each mention, a lane in which it meets no other; an enclosing one lies nearer the text."""
+    """For each mention, a lane in which it meets no other; the lowest is nearest the text."""
     extents = [(min(m.fragments)[0], max(end for _, end in m.fragments)) for m in mentions]
     lane_of = [0] * len(mentions)
     busy: list[tuple[int, int]] = []

@@ -2,6 +2,7 @@
 
 const CONTEXT = 70, PASSAGE = 3000, BATCH = 20; // characters, characters, passages
 const KIND_GROUPS = {
+  all: data.kinds.map(([kind]) => kind),
   errors: ["type", "boundary", "missing", "spurious", "concept"],
   found: ["correct", "concept"],
   unfound: ["type", "boundary", "missing", "spurious"],
@@ -27,9 +28,9 @@ function refresh() {
   const filter = { kind: form.kind.value, ...cell };
   const kinds = KIND_GROUPS[filter.kind] ?? [filter.kind];
   const label = form.label.value, search = fold(form.search.value).trim();
-  const narrowed = Boolean(filter.kind || label);
+  const narrowed = filter.kind !== "all" || label !== "";
   const passes = (own) =>
-    (!filter.kind || kinds.includes(own.kind)) &&
+    kinds.includes(own.kind) &&
     (!label || own.gold?.label === +label || own.run?.label === +label) &&
     (filter.gold === undefined || own.gold?.label === filter.gold) &&
     (filter.run === undefined || own.run?.label === filter.run);
@@ -187,8 +188,7 @@ function press(button) {
 function choose(button) {
   press(button);
   form.search.value = form.label.value = "";
-  form.kind.value = "";
-  form.kind.value = cell.kind === "unfound" ? "errors" : cell.kind ?? "";
+  form.kind.value = { unfound: "errors", found: "all" }[cell.kind] ?? cell.kind ?? "all";
   refresh();
 }
 

@@ -85,7 +85,12 @@ def _answer(
     answers = model.pipe(documents) if phase == 1 else model.link(map(_spans_only, documents))
     write(track(answers, folder.name, len(documents)), folder, format="brat", texts=False)
     id_pattern = plan.model.linker["id_pattern"]
-    run, problems = validate(documents, folder, phase=phase, labels=None, id_pattern=id_pattern)
+    labels = {*model.labels, *(m.label for document in documents for m in document.mentions)}
+    # brat has no space in a label, so one that came from another format must get its own back.
+    spaced = {"_".join(label.split()): label for label in sorted(labels) if " " in label}
+    run, problems = validate(
+        documents, folder, phase=phase, labels=labels, id_pattern=id_pattern, relabel=spaced
+    )
     if problems:
         raise CuivreError(f"phase {phase} of {folder.name} is not valid: {problems[0].message}")
     return run

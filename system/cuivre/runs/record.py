@@ -17,7 +17,7 @@ FORMAT = 1
 
 def input_hashes(plan: Plan) -> dict[str, str]:
     """The SHA-256 of every file of the corpus's parts, by its path from the root."""
-    hashes = {}
+    hashes: dict[str, str] = {}
     for part in (*plan.corpus.train, *plan.corpus.test.values()):
         path = plan.located(part)
         own = {"": sha256(path)} if path.is_file() else _checksums(path)
