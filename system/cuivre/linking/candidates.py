@@ -14,10 +14,10 @@ from cuivre.terminology.ragged import Floats, Integers, best_per_key, find, gath
 from cuivre.terminology.records import Standing
 from cuivre.terminology.table import Matches, NameTable
 
-_INDEX_NAMES, _MEMORY_NAMES = 10, 5
-_KEPT = 6
+_INDEX_NAMES, _MEMORY_NAMES = 10, 4
+_KEPT = 4
 _QUESTIONS_AT_ONCE = 2048
-_LEAST_SCORE = 0.15
+_LEAST_SCORE = 0.22
 _TRUST = {Kind.ITSELF: 1.0, Kind.TRANSLATED: 0.92, Kind.DEFINED: 1.0, Kind.LISTED: 0.92}
 _OTHER_LABEL = 0.7
 

@@ -18,9 +18,8 @@ from cuivre.terminology.ragged import (
     run_starts,
 )
 
-_PARAMETERS = {"learning_rate": 0.07, "num_leaves": 15, "min_data_in_leaf": 25, "lambda_l2": 5.0,
-               "feature_fraction": 0.6}  # fmt: skip
-_ROUNDS = 120
+_PARAMETERS = {"learning_rate": 0.11, "num_leaves": 8, "lambda_l2": 5.0, "feature_fraction": 0.6}
+_ROUNDS = 80
 
 
 class Rows(NamedTuple):
@@ -43,7 +42,6 @@ def rows_of(candidates: Candidates, questions: Integers, documents: Integers) ->
     columns |= _in_document(
         documents[slot], concept, score, columns["place_in_list"] == 0, columns["letters"]
     )
-    rows_of.names = list(columns)
     features = np.empty((len(columns), len(row)), np.float32)
     for number, column in enumerate(columns.values()):
         features[number] = column

@@ -1,5 +1,6 @@
 """Turn a mention into the strings to search for: itself, its expansions and its translations."""
 
+import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
@@ -17,6 +18,8 @@ from cuivre.text.abbreviations import definitions, listed
 _LONGEST_MENTION = 500
 """Characters past these take no part in linking."""
 _MOST_MEANINGS = 3
+_INNER_SIGN = re.compile(r"(?<=[^\W\d]{2}) ?[-‐‑–] ?(?=[^\W\d]{2})|(?<=\b\w) ?\. ?(?!\d)")
+"""The hyphen of "cardio-vascular" and the full stops of "H.I.V.", which a name may well lack."""
 
 
 class Question(NamedTuple):
@@ -119,6 +122,8 @@ class Reader:
 
     def _originals(self, question: Question) -> Iterator[tuple[str, Kind]]:
         yield question.text, Kind.ITSELF
+        if (closed := _INNER_SIGN.sub("", question.text)) != question.text:
+            yield closed, Kind.ITSELF
         if question.expansion:
             yield question.expansion, Kind.DEFINED
         else:

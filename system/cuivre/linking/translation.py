@@ -1,30 +1,28 @@
-"""Translate mentions into English offline, from word lists and the pack's regularities."""
+"""Translate mentions into English offline, from word lists and the pack's rules."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
-from pydantic import Field
+import numpy as np
 
+from cuivre.linking.rules import Rules
 from cuivre.pack import Pack
-from cuivre.settings import Settings
 from cuivre.terminology import Terminology
+from cuivre.terminology.queries import Equivalents
 from cuivre.terminology.ragged import find
-from cuivre.terminology.stems import stem, stems_of, words_of
+from cuivre.terminology.stems import stem, words_of
 from cuivre.terminology.vocabulary import as_stems
-from cuivre.text.keys import fold
 
-_RULES = "translation.toml"
-_SHORTEST_ROOT = 3
 _MOST_PHRASES = 3
+_LONGEST_CODE = 2
 
-# How far each kind of evidence is trusted, as a similarity.
+# How far each kind of rule is trusted, as a similarity.
 _INFLECTED = 0.98
 _GLOSSED = 0.96
 _REGULAR = 0.92
-_LISTED = 0.9
-_PER_OTHER_SENSE = 0.015
-_ALIGNED, _PER_STRENGTH = 0.55, 0.6
+_DERIVED = 0.85
 
 
 class Translator(Protocol):
@@ -32,40 +30,19 @@ class Translator(Protocol):
         """Each text in English."""
 
 
-class Rules(Settings):
-    """The keys of a pack's translation.toml."""
-
-    head_first: bool = False
-    joiners: tuple[str, ...] = ()
-    inflections: dict[str, tuple[str, ...]] = Field(default_factory=dict)
-    endings: dict[str, tuple[str, ...]] = Field(default_factory=dict)
-    words: dict[str, tuple[str, ...]] = Field(default_factory=dict)
-
-
-class _Sense(NamedTuple):
-    english: str
-    similarity: float
-
-
 class RuleTranslator:
-    """Gives one English string for a text, or for a search every sense of each word."""
+    """Gives one English string for a text or, for a search, every sense of each word."""
 
     def __init__(self, pack: Pack, terminology: Terminology | None) -> None:
-        rules = Rules.parse(pack.table(_RULES), pack.folder / _RULES)
+        self._rules = Rules(pack)
         self._language, self._stop_words = pack.language, pack.stop_words
         self._terminology = terminology
-        self._head_first = rules.head_first
-        self._joiners = frozenset(map(fold, rules.joiners))
-        self._inflections, self._endings = _Endings(rules.inflections), _Endings(rules.endings)
-        self._glosses: dict[bytes, list[str]] = {}
-        for word, english in rules.words.items():
-            self._glosses.setdefault(b" ".join(stems_of(word)), []).extend(map(str.lower, english))
 
     def translate(self, texts: Sequence[str]) -> list[str]:
         """Each text as a listed phrase, or else word by word in English order."""
         phrases = [words_of(text) for text in texts]
         words = list(dict.fromkeys(word for phrase in phrases for word in phrase))
-        english = dict(zip(words, self._best_senses(words), strict=True))
+        english = dict(zip(words, self._likeliest(words), strict=True))
         return [
             listed[0]
             if listed and len(phrase) > 1
@@ -74,71 +51,75 @@ class RuleTranslator:
         ]
 
     def phrases(self, phrases: Sequence[Sequence[str]]) -> list[list[str]]:
-        """The listed translations of whole phrases that a search word by word would miss."""
+        """The listed translations of whole phrases, which a search word by word would miss."""
         keys = [b" ".join(map(stem, phrase)) for phrase in phrases]
         listed = self._listed(keys)
         return [
             [
                 english
-                for english in (*self._glosses.get(key, ()), *listed.get(key, ()))
-                if len(phrase) > 1 or not english.isalnum()
+                for english in (*self._rules.glosses.get(key, ()), *listed.get(key, ()))
+                if b" " in key or not english.isalnum()
             ][:_MOST_PHRASES]
-            for phrase, key in zip(phrases, keys, strict=True)
+            for key in keys
         ]
 
-    def equivalents(self, words: Sequence[str]) -> Iterator[Sequence[tuple[bytes, float]]]:
-        """For each folded word, the stems of its base forms and translations."""
-        forms = [self._forms(word) for word in words]
-        keys = [key for keys in forms for key in keys]
-        listed = self._listed(keys)
-        aligned = self._terminology.alignments(keys, self._language) if self._terminology else {}
-        for word, keys in zip(words, forms, strict=True):
-            found = dict.fromkeys(keys[1:], _INFLECTED)
-            for english, similarity in self._senses(word, keys, listed):
-                if english.isalnum():
-                    found[stem(english)] = max(similarity, found.get(stem(english), 0))
-            for key in keys:
-                for other, strength in aligned.get(key, ()):
-                    alone = min(_ALIGNED + _PER_STRENGTH * strength, _LISTED)
-                    found[other] = max(found[other], _GLOSSED) if other in found else alone
-            yield list(found.items())
+    def equivalents(self, words: Sequence[str]) -> Equivalents:
+        """The stems of the folded words' other forms, and of every form's translations."""
+        rules = self._rules
+        forms = [
+            (number, form, similarity)
+            for number, word in enumerate(words)
+            for form, similarity in self._forms(word)
+        ]
+        glossed = [
+            (number, stem(english), similarity * _GLOSSED)
+            for number, form, similarity in forms
+            for english in rules.glosses.get(form, ())
+        ]
+        regular = [
+            (number, stem(english), _REGULAR)
+            for number, word in enumerate(words)
+            for english in rules.endings.rewrite(word)
+        ]
+        rows = forms + glossed + regular
+        found = Equivalents(
+            np.array([row[0] for row in rows], np.int64),
+            as_stems([row[1] for row in rows]),
+            np.array([row[2] for row in rows]),
+        )
+        if not self._terminology:
+            return found
+        form, english, similarity = self._terminology.arrays.lexicon.look_up(
+            (row[1] for row in forms), self._language
+        )
+        listed = Equivalents(found.word[form], english, similarity * found.similarity[form])
+        return Equivalents(*map(np.concatenate, zip(found, listed, strict=True)))
 
-    def _forms(self, word: str) -> list[bytes]:
-        """The word's stem, and then those of the base forms that it may have."""
-        return [stem(word), *map(stem, self._inflections.rewrite(word))]
+    def _forms(self, word: str) -> Iterator[tuple[bytes, float]]:
+        yield stem(word), 1
+        for base in self._rules.inflections.rewrite(word):
+            yield stem(base), _INFLECTED
+        for noun in self._rules.derivations.rewrite(word):
+            yield stem(noun), _DERIVED
 
-    def _senses(
-        self, word: str, forms: Sequence[bytes], listed: Mapping[bytes, Sequence[str]]
-    ) -> Iterator[_Sense]:
-        for form in forms:
-            for english in self._glosses.get(form, ()):
-                yield _Sense(english, _GLOSSED)
-            senses = listed.get(form, ())
-            similarity = _LISTED - _PER_OTHER_SENSE * min(len(senses) - 1, 10)
-            for english in senses:
-                yield _Sense(english, similarity)
-        for english in self._endings.rewrite(word):
-            yield _Sense(english, _REGULAR)
-
-    def _best_senses(self, words: Sequence[str]) -> Iterator[str]:
-        """A glossed sense, else the best that the terminology uses, else the best listed one."""
-        forms = [self._forms(word) for word in words]
-        listed = self._listed([key for keys in forms for key in keys])
-        for word, keys, equivalents in zip(words, forms, self.equivalents(words), strict=True):
-            senses = [*self._senses(word, keys, listed), _Sense(word, _REGULAR)]
-            strengths = dict(equivalents)
-            in_use = self._in_use([sense.english for sense in senses])
-            is_listed = {english for key in keys for english in listed.get(key, ())}
-            ranks = [
-                (
-                    similarity == _GLOSSED,
-                    similarity == _GLOSSED or used,
-                    similarity == _GLOSSED or english in is_listed,
-                    similarity if similarity == _GLOSSED else strengths.get(stem(english), 0),
-                )
-                for (english, similarity), used in zip(senses, in_use, strict=True)
+    def _likeliest(self, words: Sequence[str]) -> Iterator[str]:
+        """Each word's gloss; else its most trusted sense, among those the terminology uses if any."""
+        bases = [[stem(word), *map(stem, self._rules.inflections.rewrite(word))] for word in words]
+        listed = self._listed([base for forms in bases for base in forms])
+        trust: defaultdict[tuple[int, bytes], float] = defaultdict(float)
+        for number, sense, similarity in zip(
+            *(c.tolist() for c in self.equivalents(words)), strict=True
+        ):
+            trust[number, sense] = max(trust[number, sense], similarity)
+        for number, (word, forms) in enumerate(zip(words, bases, strict=True)):
+            glosses = [english for form in forms for english in self._rules.glosses.get(form, ())]
+            senses = [english.lower() for form in forms for english in listed.get(form, ())]
+            senses += self._rules.endings.rewrite(word)
+            used = [
+                sense for sense, in_use in zip(senses, self._in_use(senses), strict=True) if in_use
             ]
-            yield senses[ranks.index(max(ranks))].english
+            used.sort(key=lambda sense: -trust[number, stem(sense)])
+            yield next(iter([*glosses, *used, *senses, word]))
 
     def _in_use(self, words: Sequence[str]) -> list[bool]:
         if not self._terminology:
@@ -147,40 +128,22 @@ class RuleTranslator:
         return [number >= 0 for number in find(stems, as_stems(map(stem, words))).tolist()]
 
     def _listed(self, keys: Sequence[bytes]) -> dict[bytes, list[str]]:
-        found = self._terminology.translations(keys, self._language) if self._terminology else {}
-        return {key: [english.lower() for _, english in rows] for key, rows in found.items()}
+        return self._terminology.translations(keys, self._language) if self._terminology else {}
 
     def _in_english_order(self, words: Sequence[str]) -> Iterator[str]:
-        """Each run between prepositions reversed, with a code still after its noun."""
-        last = len(words) - 1
-        kept = [(w, i < last and w in self._stop_words) for i, w in enumerate(words)
-                if i == last or w not in self._joiners]  # fmt: skip
+        """Each run between stop words reversed, with a code such as "B" still after its noun."""
+        kept = [
+            (word, word in self._stop_words)
+            for word in words[:-1]
+            if word not in self._rules.joiners
+        ]
+        kept += [(word, False) for word in words[-1:]]
         for is_stop, run in groupby(kept, key=lambda item: item[1]):
             units: list[list[str]] = []
             for word, _ in run:
-                if units and (len(word) < _SHORTEST_ROOT or not word.isalpha()):
+                if units and (len(word) <= _LONGEST_CODE or word.isdigit()):
                     units[-1].append(word)
                 else:
                     units.append([word])
-            for unit in reversed(units) if self._head_first and not is_stop else units:
+            for unit in reversed(units) if self._rules.head_first and not is_stop else units:
                 yield from unit
-
-
-class _Endings:
-    """Rules that replace the end of a word, singular or plural."""
-
-    def __init__(self, rules: Mapping[str, Sequence[str]]) -> None:
-        self._rules: dict[str, list[str]] = {}
-        for ending, others in rules.items():
-            self._rules.setdefault(fold(ending), []).extend(map(fold, others))
-        self._lengths = sorted({len(ending) for ending in self._rules}, reverse=True)
-
-    def rewrite(self, word: str) -> list[str]:
-        """The word under each rule that fits, longest ending first."""
-        word = word.removesuffix("s")
-        return [
-            word[:-length] + other
-            for length in self._lengths
-            if len(word) - length >= _SHORTEST_ROOT
-            for other in self._rules.get(word[-length:], ())
-        ]

@@ -79,7 +79,7 @@ class Terminology:
     def current(self, concepts: Sequence[str]) -> list[str]:
         """The concepts, with each retired id replaced by the one that it was merged into."""
         merged = self._group("SELECT retired, current FROM mergers WHERE retired IN ({})", concepts)
-        return [merged[concept][0][0] if concept in merged else concept for concept in concepts]
+        return [merged[concept][0] if concept in merged else concept for concept in concepts]
 
     def numbers(self, concepts: Iterable[str]) -> Integers:
         """Each concept's position in the arrays, or -1."""
@@ -89,23 +89,20 @@ class Terminology:
             ids, np.array([id if len(id) <= ids.itemsize else b"" for id in encoded], ids.dtype)
         )
 
-    def translations(self, keys: Iterable[bytes], language: str) -> dict[bytes, list[Any]]:
-        """By stems joined with spaces, the word lists' entries: (text, English)."""
-        query = "SELECT stems, text, english FROM pairs WHERE stems IN ({}) AND language = ?"
+    def translations(self, keys: Iterable[bytes], language: str) -> dict[bytes, list[str]]:
+        """By its stems, one space apart, the English that the word lists give a word or phrase."""
+        query = "SELECT stems, english FROM pairs WHERE stems IN ({}) AND language = ?"
         return self._group(f"{query} ORDER BY stems, rowid", keys, language)
 
-    def alignments(self, stems: Iterable[bytes], language: str) -> dict[bytes, list[Any]]:
-        """By stem, the English stems that name the same concepts: (stem, strength)."""
-        query = "SELECT stem, english, strength FROM alignments WHERE stem IN ({}) AND language = ?"
-        return self._group(f"{query} ORDER BY stem, english", stems, language)
-
-    def _group(self, query: str, keys: Iterable[Any], *others: str) -> dict[Any, list[Any]]:
+    def _group(self, query: str, keys: Iterable[Any], *others: str) -> dict[Any, list[str]]:
         distinct = list(dict.fromkeys(keys))
         found = defaultdict(list)
         for first in range(0, len(distinct), _KEYS_AT_ONCE):
             some = distinct[first : first + _KEYS_AT_ONCE]
-            for row in self._select(query.format(",".join("?" * len(some))), [*some, *others]):
-                found[row[0]].append(row[1:])
+            for key, value in self._select(
+                query.format(",".join("?" * len(some))), [*some, *others]
+            ):
+                found[key].append(value)
         return dict(found)
 
     def _select(self, query: str, parameters: Sequence[Any] = ()) -> Iterator[Any]:

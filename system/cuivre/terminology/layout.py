@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuivre.errors import CuivreError
+from cuivre.terminology.lexicon import Lexicon
 from cuivre.terminology.ragged import Integers
 from cuivre.terminology.table import NameTable
 
@@ -25,9 +26,6 @@ CREATE TABLE names (
     concept TEXT, text TEXT, labels INTEGER, language INTEGER, standing INTEGER, source INTEGER
 );
 CREATE TABLE pairs (language TEXT, stems BLOB, text TEXT, english TEXT);
-CREATE TABLE alignments (
-    language TEXT, stem BLOB, english BLOB, strength REAL, PRIMARY KEY (language, stem, english)
-) WITHOUT ROWID;
 CREATE TABLE mergers (retired TEXT PRIMARY KEY, current TEXT) WITHOUT ROWID;
 """
 """`labels`, `language` and `source` in `names` are positions in the manifest's lists."""
@@ -81,6 +79,7 @@ class Arrays:
     table: NameTable
     senses: Senses
     concepts: Concepts
+    lexicon: Lexicon
 
 
 def save_arrays(arrays: Any, folder: Path, prefix: str = "") -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass
 from hashlib import blake2b
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,14 @@ from cuivre.terminology.vocabulary import Stems, as_stems
 MOST_WORDS = 32
 """Words past these take no part in a search."""
 
-Equivalents = Callable[[Sequence[str]], Iterable[Sequence[tuple[bytes, float]]]]
-"""For each folded word, the stems that mean the same, each with a similarity up to 1."""
+
+class Equivalents(NamedTuple):
+    """Stems that mean the same as some words, in parallel columns."""
+
+    word: Integers
+    stem: Stems
+    similarity: Floats
+    """From 0 to 1."""
 
 
 def digest(stems: Iterable[bytes]) -> bytes:
@@ -35,13 +41,14 @@ class Queries:
     digests: NDArray[np.uint64]
     stems: Stems
     """The stem of each distinct word."""
-    equivalent_words: Integers
-    equivalent_stems: Stems
-    equivalent_similarities: Floats
+    equivalents: Equivalents
 
     @classmethod
     def of(
-        cls, queries: Sequence[Sequence[str]], stop_words: Set[str], equivalents: Equivalents | None
+        cls,
+        queries: Sequence[Sequence[str]],
+        stop_words: Set[str],
+        equivalents: Callable[[Sequence[str]], Equivalents] | None,
     ) -> Self:
         """Prepare queries that are given as folded words."""
         queries = [query[:MOST_WORDS] for query in queries]
@@ -50,16 +57,14 @@ class Queries:
         offsets = offsets_of(np.fromiter(map(len, queries), int, len(queries)))
         minor = np.array([word in stop_words for word in numbers], np.bool_)[words]
         minor[offsets[offsets > 0] - 1] = False
-        found = list(equivalents(list(numbers))) if equivalents else []
+        none = Equivalents(np.zeros(0, np.int64), as_stems([]), np.zeros(0))
         return cls(
             offsets,
             np.array(words, int),
             minor,
             np.frombuffer(b"".join(digest(map(stem, query)) for query in queries), "<u8"),
             as_stems(map(stem, numbers)),
-            np.repeat(np.arange(len(found)), np.fromiter(map(len, found), int, len(found))),
-            as_stems(other for others in found for other, _ in others),
-            np.array([similarity for others in found for _, similarity in others]),
+            equivalents(list(numbers)) if equivalents else none,
         )
 
     def __len__(self) -> int:

@@ -8,9 +8,17 @@ from cuivre.text.keys import lookup_key
 STEM_BYTES = 24
 """Stems are told apart by this many bytes of UTF-8, so that they fit in fixed-width arrays."""
 
-_SPELLINGS = {"ph": "f", "th": "t", "rh": "r", "ae": "e", "oe": "e", "y": "i", "k": "c"}
-_SPELLING = re.compile("|".join(_SPELLINGS))
-_DOUBLED = re.compile(r"(.)\1+")
+_SPELLINGS = (
+    ("ph", "f"),
+    ("th", "t"),
+    ("rh", "r"),
+    ("ch", "c"),
+    ("k", "c"),
+    ("y", "i"),
+    ("ae", "e"),
+    ("oe", "e"),
+)
+_DOUBLED = re.compile(r"(.)(?=\1)")
 _SHORTEST_CHANGED = 4
 
 
@@ -29,6 +37,9 @@ def stem(word: str) -> bytes:
     if len(word) >= _SHORTEST_CHANGED and word.isalpha():
         word = word.removesuffix("s")
         if len(word) > _SHORTEST_CHANGED:
-            word = _SPELLING.sub(lambda match: _SPELLINGS[match[0]], word.removesuffix("e"))
-            word = _DOUBLED.sub(lambda match: match[1], word)
+            word = word.removesuffix("e")
+            for learned, plain in _SPELLINGS:
+                if learned in word:
+                    word = word.replace(learned, plain)
+            word = _DOUBLED.sub("", word)
     return word.encode(errors="replace")[:STEM_BYTES]

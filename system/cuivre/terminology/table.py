@@ -16,6 +16,7 @@ from cuivre.terminology.ragged import (
     find,
     gather,
     offsets_of,
+    run_starts,
 )
 from cuivre.terminology.vocabulary import Likenesses, Vocabulary
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _MINOR_WEIGHT = 0.1
-_QUERIES_AT_ONCE = 512
+_POSTINGS_AT_ONCE = 3_000_000
 
 
 class Matches(NamedTuple):
@@ -82,13 +83,10 @@ class NameTable:
 
     def _link(self, queries: Queries) -> _Links:
         stems, words = self.vocabulary.stems, np.arange(len(queries.stems))
+        equivalents = queries.equivalents
         kinds = (
             Likenesses(words, find(stems, queries.stems), np.ones(len(words))),
-            Likenesses(
-                queries.equivalent_words,
-                find(stems, queries.equivalent_stems),
-                queries.equivalent_similarities,
-            ),
+            Likenesses(equivalents.word, find(stems, equivalents.stem), equivalents.similarity),
             self.vocabulary.similar(queries.stems),
         )
         word, stem, similarity = map(np.concatenate, zip(*kinds, strict=True))
@@ -112,9 +110,13 @@ class NameTable:
         # Indices as narrow as the postings' keep SciPy from widening those in memory.
         arrays = weights, links.stem[content].astype(np.int32), offsets.astype(np.int32)
         vectors = csr_array(arrays, shape=(len(queries), len(self.weights)))
+        work = offsets_of(
+            self.posting_offsets[vectors.indices + 1] - self.posting_offsets[vectors.indices]
+        )
+        batches = np.flatnonzero(run_starts(work[offsets[:-1]] // _POSTINGS_AT_ONCE)).tolist()
         best = []
-        for first in range(0, len(queries), _QUERIES_AT_ONCE):
-            scores = vectors[first : first + _QUERIES_AT_ONCE] @ self._postings
+        for first, after in pairwise([*batches, len(queries)]):
+            scores = vectors[first:after] @ self._postings
             # Positive floats sort as their bits do, so one integer orders by score, then name.
             ranks = scores.indices - (scores.data.view(np.int32).astype(np.int64) << 32)
             for start, stop in pairwise(scores.indptr.tolist()):

@@ -16,7 +16,7 @@ _RARE = 1e-3
 """Stems in no more than this share of a language's names weigh 1, in a table of any size."""
 _PRIOR_NAMES = 1000
 """Added to each language's count, so that a word is not called common among a few names."""
-_LEAST_DEPTH, _NAMES_PER_DEPTH = 128, 1000
+_LEAST_DEPTH, _NAMES_PER_DEPTH = 128, 2000
 
 
 class Tabulator:

@@ -12,7 +12,7 @@ from cuivre.terminology.stems import STEM_BYTES
 
 Stems = NDArray[np.bytes_]
 
-_NEIGHBOURS = np.arange(-5, 5)
+_NEIGHBOURS = np.arange(-4, 4)
 _KEPT = 4
 _LEAST_SHARED = 4
 _LEAST_FOR_TYPO = 6
@@ -55,25 +55,22 @@ class Vocabulary:
         """The few stems that differ from each asked one by their ending, or by one slip."""
         if not len(self.stems):
             return Likenesses(np.zeros(0, int), np.zeros(0, int), np.zeros(0))
-        reverse = _reverse(asked)
-        lengths = np.char.str_len(asked)[:, None]
-
+        reverse, lengths = _reverse(asked), np.char.str_len(asked)[:, None]
         by_start = self._around(self.stems, asked)
-        shared = _shared_start(asked[:, None], self.stems[by_start])
-        spare = lengths + np.char.str_len(self.stems[by_start]) - 2 * shared
-        endings = np.where(shared >= _LEAST_SHARED, shared / (shared + 0.5 * spare + 0.5), 0)
-
         by_end = self.backward_numbers[self._around(self.backwards, reverse)]
         numbers = np.hstack([by_start, by_end])
-        similarity = np.hstack([endings, np.zeros_like(endings)])
-        other_lengths = np.char.str_len(self.stems[numbers])
+        others = self.stems[numbers]
+        other_lengths, start = np.char.str_len(others), _shared_start(asked[:, None], others)
+
+        spare = lengths + other_lengths - 2 * start
+        similarity = np.where(start >= _LEAST_SHARED, start / (start + 0.5 * spare + 0.5), 0)
+
         longer = np.maximum(lengths, other_lengths)
-        rows, columns = np.nonzero((abs(lengths - other_lengths) < 2) & (longer >= _LEAST_FOR_TYPO))
-        others, longer = self.stems[numbers[rows, columns]], longer[rows, columns]
-        shared = _shared_start(asked[rows], others) + _shared_start(reverse[rows], _reverse(others))
-        slips = np.maximum(longer - shared, 1)
-        typos = np.where(slips <= 2, 1 - (slips + 0.5) / longer, 0)
-        similarity[rows, columns] = np.maximum(similarity[rows, columns], typos)
+        close = np.nonzero((abs(lengths - other_lengths) < 2) & (longer >= _LEAST_FOR_TYPO))
+        end = _shared_start(reverse[close[0]], _reverse(others[close]))
+        slips = np.maximum(longer[close] - start[close] - end, 1)
+        typos = np.where(slips <= 2, 1 - (slips + 0.5) / longer[close], 0)
+        similarity[close] = np.maximum(similarity[close], typos)
 
         rows, columns = np.nonzero(similarity >= _LEAST_SIMILARITY)
         found = Likenesses(rows, numbers[rows, columns], similarity[rows, columns])
@@ -91,7 +88,12 @@ def _letters(stems: Stems) -> NDArray[np.uint8]:
 
 
 def _reverse(stems: Stems) -> Stems:
-    return as_stems(stem[::-1] for stem in stems.tolist())
+    places = np.char.str_len(stems).astype(np.int8)[:, None] - np.arange(
+        1, STEM_BYTES + 1, dtype=np.int8
+    )
+    # A negative place counts from the end, where it finds the zeros that pad the stem.
+    letters = np.take_along_axis(_letters(stems), places, axis=1)
+    return letters.view(stems.dtype)[:, 0]
 
 
 def _shared_start(first: Stems, second: Stems) -> Integers:

@@ -3,7 +3,7 @@
 import sqlite3
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
@@ -13,6 +13,7 @@ import numpy as np
 from cuivre.terminology import layout
 from cuivre.terminology.alignment import align
 from cuivre.terminology.layout import Arrays, Concepts, Senses, SourceFacts
+from cuivre.terminology.lexicon import Lexicon
 from cuivre.terminology.ragged import Integers, offsets_of, run_starts
 from cuivre.terminology.records import ENGLISH, Merger, Origin, Pair, Record, Standing, Term
 from cuivre.terminology.stems import stems_of
@@ -61,14 +62,15 @@ class Writer:
         table, names = self._tabulator.finish()
         del self._tabulator
         senses = _senses(len(table), names, numbers, languages, standings, sources)
-        layout.save_arrays(Arrays(table, senses, concepts), self._folder)
-
         english = np.flatnonzero(languages == self._languages.get(ENGLISH, -1))
-        for language, number in self._languages.items():
-            if language and language != ENGLISH:
-                aligned = align(table, names, numbers, np.flatnonzero(languages == number), english)
-                rows = ((language, *row) for row in aligned)
-                self._database.executemany("INSERT INTO alignments VALUES (?, ?, ?, ?)", rows)
+        aligned = (
+            (language, *row)
+            for language, number in self._languages.items()
+            if language and language != ENGLISH
+            for row in align(table, names, numbers, np.flatnonzero(languages == number), english)
+        )
+        lexicon = Lexicon.of(self._listed_words(), aligned)
+        layout.save_arrays(Arrays(table, senses, concepts, lexicon), self._folder)
         self._database.commit()
 
         counts = np.bincount(sources, minlength=len(self._sources)).tolist()
@@ -102,13 +104,20 @@ class Writer:
             self._pairs[self._sources[pair.origin, input_name]] += 1
             row = pair.language, b" ".join(stems), pair.text, pair.english
             self._database.execute("INSERT INTO pairs VALUES (?, ?, ?, ?)", row)
-            self._witness(row)
+            self._witness(pair.language, pair.text, pair.english)
 
     def _add_merger(self, merger: Merger) -> None:
         if merger.retired not in self._mergers:
             self._mergers[merger.retired] = merger.current
             self._database.execute("INSERT INTO mergers VALUES (?, ?)", merger)
             self._witness(*merger)
+
+    def _listed_words(self) -> Iterator[tuple[str, bytes, bytes]]:
+        """The word lists' pairs of single words, as stems."""
+        rows = self._database.execute("SELECT language, stems, english FROM pairs ORDER BY rowid")
+        for language, key, english in rows:
+            if b" " not in key and len(stems := stems_of(english)) == 1:
+                yield language, key, stems[0]
 
     def _witness(self, *facts: object) -> None:
         # Unlike `repr`, `ascii` does not depend on the interpreter's version of Unicode.
