@@ -60,7 +60,9 @@ def test_the_demo_runs_offline_and_calls_its_score_a_demonstration(cli, tmp_path
     scores = json.loads((run / "scores.json").read_text())["phase1"]["test"]
     assert scores["entities_exact"]["Overall"]["f1"] > 0.6
     assert scores["concepts_strict"]["Overall"]["f1"] > 0.6
-    assert "unseen" in (run / "reports/phase1-test.html").read_text()
+    page = (run / "reports/phase1-test.html").read_text()
+    assert "never annotated in training" in page
+    assert "a demonstration, not a result" in page
     found = cuivre.load(run / "model").annotate("Elle a de la fièvre.").mentions
     assert [(m.label, m.text, m.concepts) for m in found] == [("DISO", "fièvre", ("C0015967",))]
 

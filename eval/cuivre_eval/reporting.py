@@ -38,6 +38,7 @@ def report(
     group: str | None = None,
     seed: int = 0,
     title: str = "Evaluation report",
+    description: str = "",
 ) -> None:
     """Write the page for named runs; `train` tells seen mentions from unseen ones.
 
@@ -52,7 +53,7 @@ def report(
     labels = sorted({mention.label for side in sides for mention in side})
     if len(labels) > MAX_LABELS:
         raise CuivreError(
-            f"a report shows up to {MAX_LABELS} labels, not {len(labels)}; merge some with --relabel"
+            f"a report shows up to {MAX_LABELS} labels, not {len(labels)}; use --relabel"
         )
     seen = None
     if train is not None:
@@ -78,6 +79,7 @@ def report(
     page = _templates().get_template("report.html")
     html = page.render(
         title=title,
+        description=description,
         documents=len(documents),
         mentions=sum(len(document.mentions) for document in documents),
         comparison=comparison,

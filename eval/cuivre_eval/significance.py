@@ -93,7 +93,15 @@ def compare(
         name: tally(documents, answers(documents, run), [measure])[measure]
         for name, run in runs.items()
     }
-    return comparison_of(documents, counts, measure, group, samples, seed)
+    comparison = comparison_of(documents, counts, measure, group, samples, seed)
+    if comparison.too_few:
+        _log.warning(
+            "too few documents to tell: these %d weigh less than %d of equal size, so the "
+            "intervals may be too narrow, and the test may miss a real difference",
+            comparison.documents,
+            ENOUGH_DOCUMENTS,
+        )
+    return comparison
 
 
 def comparison_of(
@@ -111,7 +119,7 @@ def comparison_of(
         raise CuivreError(f"ask for 1 to {MAX_SAMPLES:,} samples, not {samples:,}")
     columns = [[total(row.values()) for row in rows] for rows in counts.values()]
     table = by_group(gold, np.array(columns, dtype=float).swapaxes(0, 1), group)
-    too_few = _warn_if_few(table)
+    too_few = _effective_size(table) < ENOUGH_DOCUMENTS
     resampled = bootstrap(table, samples, seed)
     p_values = _holm(
         [_permutation_test(table[:, 0], run, samples, seed) for run in table.swapaxes(0, 1)[1:]]
@@ -180,19 +188,10 @@ def _holm(p_values: Sequence[float]) -> list[float]:
     return [min(1.0, max(scaled for p, scaled in steps if p <= own)) for own in p_values]
 
 
-def _warn_if_few(table: Array) -> bool:
-    # Kish's effective size: a few long documents among many short ones are still few.
+def _effective_size(table: Array) -> int:
+    """Kish's: how many documents of one size would tell as much as these unequal ones."""
     sizes = table.sum(axis=(1, 2))
-    effective = round(sizes.sum() ** 2 / max(np.sum(sizes**2), 1))
-    if effective < ENOUGH_DOCUMENTS:
-        _log.warning(
-            "too few documents to tell: %d, which weigh as %d of equal size, where %d are needed; "
-            "the intervals may be too narrow, and the test may miss a real difference",
-            len(table),
-            effective,
-            ENOUGH_DOCUMENTS,
-        )
-    return bool(effective < ENOUGH_DOCUMENTS)
+    return round(float(sizes.sum() ** 2 / max(np.sum(sizes**2), 1)))
 
 
 def _f1(counts: Array) -> Array:

@@ -77,12 +77,11 @@ def samples(tmp_path_factory):
     return folder
 
 
+SUFFIXES = ["jsonl", "xml", "pubtator", "conll", "zip", "csv", "parquet", "xlsx"]
 SCRAPS = st.sampled_from([b"", b"\t", b"\n", b'"', b"-1", b"9" * 30, b"null", b"[]", b"<", b";"])
 
 
-@pytest.mark.parametrize(
-    "name", ["brat/a.ann", "a.jsonl", "a.xml", "a.pubtator", "a.conll", "a.zip", "a.csv", "a.parquet", "a.xlsx"]
-)
+@pytest.mark.parametrize("name", ["brat/a.ann", *(f"a.{suffix}" for suffix in SUFFIXES)])
 @given(st.data())
 def test_a_damaged_file_raises_no_error_but_cuivre_s_own(samples, name, data):
     path = samples / name

@@ -21,5 +21,6 @@ def lay_out(folder: Path) -> Path:
         [sample] = (path.parent for path in BUNDLED.glob(f"*/sample/{_RUN_FILE}"))
         with replacing(folder) as draft:
             shutil.copytree(sample, draft, copy_function=shutil.copyfile)
-    build([folder / "terms.tsv"], folder / "terms.index")
+    # The list was written with the test texts in view: its other names would give them away.
+    build([folder / "terms.tsv"], folder / "terms.index", languages=["en"])
     return folder / _RUN_FILE

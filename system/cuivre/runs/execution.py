@@ -40,7 +40,7 @@ def execute(plan: Plan, out: Path, jobs: int | None = None) -> list[Result]:
             raise CuivreError(message, plan.located(plan.corpus.test[name]))
     inputs = record.input_hashes(plan)
 
-    results = []
+    submission, results = plan.submission, []
     with replacing(out) as draft:
         _log.info("training %s on %d documents", plan.model.system, len(training))
         model = train(training, jobs=jobs, **dict(plan.model))
@@ -50,14 +50,19 @@ def execute(plan: Plan, out: Path, jobs: int | None = None) -> list[Result]:
                 name: _answer(plan, model, phase, documents, draft / f"phase{phase}" / name)
                 for name, documents in tests.items()
             }
-            archive = f"{plan.submission.team}_{plan.submission.run}_phase{phase}.zip"
+            archive = f"{submission.team}_{submission.run}_phase{phase}.zip"
             by_id = {name: {d.id: d for d in run} for name, run in runs.items()}
-            write_archive(by_id, plan.submission, phase, draft / archive)
+            write_archive(by_id, submission, phase, draft / archive)
             for name in (name for name in tests if _has_answers(tests[name], phase)):
                 page = Path("reports", f"phase{phase}-{name}.html")
-                named = {plan.submission.run: runs[name]}
-                title = f"{name}, phase {phase}"
-                cuivre_eval.report(tests[name], named, draft / page, train=training, title=title)
+                cuivre_eval.report(
+                    tests[name],
+                    {submission.run: runs[name]},
+                    draft / page,
+                    train=training,
+                    title=f"Phase {phase} on {name}",
+                    description=submission.run_description,
+                )
                 scores = cuivre_eval.score(tests[name], runs[name])
                 results.append(Result(phase, name, scores, out / page))
         tables: dict[str, dict[str, object]] = {}

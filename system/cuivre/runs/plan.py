@@ -51,7 +51,7 @@ class Corpus(Settings):
 class Plan(Settings):
     """The keys of a run file."""
 
-    format: int = FORMAT
+    format: int = Field(default=FORMAT, ge=1, le=FORMAT)
     phases: tuple[Literal[1, 2], ...] = Field(default=(1,), min_length=1)
     """1 finds mentions and links them; 2 links the test set's own mentions."""
     corpus: Corpus
@@ -61,8 +61,8 @@ class Plan(Settings):
     @model_validator(mode="before")
     @classmethod
     def _refuse_later_formats(cls, values: Any) -> Any:
-        if (format := values.get("format", FORMAT)) != FORMAT:
-            raise ValueError(f"this release reads format {FORMAT}, not {format!r}; upgrade Cuivre")
+        if isinstance(format := values.get("format"), int) and format > FORMAT:
+            raise ValueError(f"this release reads format {FORMAT}, not {format}; upgrade Cuivre")
         return values
 
     @classmethod

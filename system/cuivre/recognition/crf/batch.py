@@ -96,6 +96,17 @@ class Batch:
         token = self.token.item(first)
         return self.text.item(first), token, token + stop - first
 
+    def rows(self, text: int, first: int, stop: int) -> tuple[int, int] | None:
+        """The run of rows that is a run of a text's tokens, if one sentence holds it all."""
+        row = self._row_of[text, first]
+        end = row + stop - first
+        return (row, end) if end <= self.bounds[self.sentence[row] + 1] else None
+
+    @cached_property
+    def _row_of(self) -> dict[tuple[int, int], int]:
+        places = zip(self.text[self.own].tolist(), self.token[self.own].tolist(), strict=True)
+        return dict(zip(places, np.flatnonzero(self.own).tolist(), strict=True))
+
     def add_mentions(self, spans: Iterable[Span], mentions: Sequence[list[Mention]]) -> None:
         """Append each span to the mentions of its text."""
         for span in spans:

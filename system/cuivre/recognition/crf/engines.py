@@ -13,35 +13,13 @@ from tempfile import TemporaryDirectory
 from typing import Literal, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from cuivre.arrays import Ints
 from cuivre.errors import CuivreError
 from cuivre.recognition.crf.chain import Crf
+from cuivre.recognition.crf.problem import Problem
+from cuivre.recognition.crf.quick import SciPy
 
-EngineName = Literal["crfpp", "crfsuite"]
-
-_NEVER = -100.0
-"""The weight of every attribute for a tag that the training data lacks."""
-
-
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """Tagged sentences, and the shape of the CRF to be learned from them."""
-
-    table: NDArray[np.int32]
-    """The attributes of each row."""
-    tags: Ints
-    bounds: Ints
-    attributes: int
-    labels: int
-
-    def blank(self) -> Crf:
-        """A CRF whose weights are zero, and which cannot give a tag that was never seen."""
-        tags = 2 * self.labels + 1
-        states = np.full((self.attributes, tags), _NEVER, np.float32)
-        states[:, np.unique(self.tags)] = 0
-        return Crf(states, np.zeros((tags, tags), np.float32))
+EngineName = Literal["crfpp", "crfsuite", "scipy"]
 
 
 class Engine(Protocol):
@@ -53,6 +31,8 @@ class Engine(Protocol):
 def load_engine(name: EngineName, cost: float, iterations: int) -> Engine:
     if name == "crfsuite":
         return CrfSuite(cost, iterations)
+    if name == "scipy":
+        return SciPy(cost, iterations)
     if find_spec("CRFPP") is None:
         raise CuivreError(
             "CRF++ is not installed, for crfpy has wheels for x86-64 Linux only; "

@@ -26,6 +26,7 @@ class Proposer:
 
     @classmethod
     def train(cls, batch, reading, gold, group, labels, layers, epochs, seed) -> Self:
+        P['_group'] = group
         tags = layer_tags(gold, batch, labels, layers)
         tagger = Tagger.train(batch, TokenFeatures(batch, reading), tags, labels, epochs, seed)
         matches = ScoredSpans.joined(reading.matches).distinct()

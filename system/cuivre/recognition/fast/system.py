@@ -124,8 +124,8 @@ class Fast:
     def save(self, folder: Path) -> None:
         self.trees.save(folder / "trees.npz")
         tables = {**vars(self.reader.lexicon), **vars(self.proposer.memory), "vectors": self.reader.vectors, "weights": self.proposer.tagger.weights}
-        arrays = {f"{name}.{part}": array for name, table in tables.items() for part, array in vars(table).items()}
-        arrays |= {f"lexicon.stems.{k}": v for k, v in vars(self.reader.lexicon.stems).items()}
+        arrays = {f"{name}.{part}": array for name, table in tables.items() for part, array in (("keys", table.keys), ("values", table.values))}
+        arrays |= {f"lexicon.stems.{k}": v for k, v in vars(self.reader.lexicon.stems).items() if k[0] != "_"}
         save_arrays(folder / "arrays.npz", transitions=self.proposer.tagger.transitions, kinship=self.proposer.kinship, **arrays)
         (folder / "facts.json").write_text(json.dumps([self.facts, vars(self.decoder)]))
 

@@ -51,12 +51,17 @@ class Tagger:
         lessons = _lessons(batch, matrix, tags, transitions.shape, random)
         effort = np.full(len(keys) + 1, P.get("eps", 0.01), np.float32)
         transition_effort = np.ones_like(transitions)
-        drop = P.get("drop", 0.3)
-        for epoch in range(epochs):
-            rate = P.get("rate", 0.1) * min(1, 2 * (1 - epoch / epochs))
-            for number in random.permutation(len(lessons)):
+        owner = sparse.csr_array((np.ones(len(batch)), (P["_group"], np.arange(len(batch)))))
+        spread = np.bincount((owner @ abs(matrix)).indices, minlength=matrix.shape[1])
+        drop = P.get("drop", 0.1)
+        order = np.concatenate([random.permutation(len(lessons)) for _ in range(epochs)])
+        if True:
+            for step, number in enumerate(order):
+                rate = P.get("rate", 0.05) * min(1, 2 * (1 - step / len(order)))
                 lanes, used, full, gold, gold_transitions, lexical = lessons[number]
                 kept = random.random(full.nnz, np.float32) >= drop
+                if P.get("wd", 2):
+                    kept &= (random.random(len(used)) >= P.get("wd", 2) / (P.get("wd", 2) + spread[used]))[full.indices]
                 data = full.data * kept / np.float32(1 - drop)
                 seen = sparse.csr_array((data, full.indices, full.indptr), full.shape)
                 current = weights.values[used]
@@ -143,7 +148,7 @@ def _tying(layers: int, labels: int) -> Floats:
     of_label = (label == np.arange(labels)[:, None]) & (place >= 0)
     of_place = place == np.arange(4)[:, None]
     opens, closes = of_place[SINGLE] | of_place[BEGIN], of_place[SINGLE] | of_place[END]
-    a, b, c, d, e = P.get("tie", (1, .5, .5, .5, .5))
+    a, b, c, d, e = P.get("tie", (1, .7, .5, .5, 0))
     shared = [of_label * a, of_label * opens * b, of_label * closes * b, [opens * c, closes * c, (place >= 0) * c]]
     own = np.concatenate([of_place * d, of_label * e] if e else [of_place * d])
     return np.array(

@@ -58,17 +58,17 @@ class TokenFeatures:
 def _of_word(batch: Batch, reading: Reading) -> Iterator[Entries]:
     words = batch.words
     yield _each("key", words.key)
-    yield _each("stem", words.stem)
+    yield _each("stem", words.stem, P.get("stem", 1))
     yield _each("shape", words.shape)
     yield _each("size", combine(words.shape, np.minimum(words.length, 14) // 2))
     yield _each("content", words.is_content)
     for size in (2, 3, 4, 5, 6):
-        yield _each(f"prefix {size}", words.prefix(size), P.get("affix", 0.7))
-        yield _each(f"suffix {size - 1}", words.suffix(size - 1), P.get("affix", 0.7))
-    for size in P.get("grams", (3, 4)):
+        yield _each(f"prefix {size}", words.prefix(size), P.get("affix", 0.35))
+        yield _each(f"suffix {size - 1}", words.suffix(size - 1), P.get("affix", 0.35))
+    for size in P.get("grams", (4,)):
         word, gram = words.grams(size)
-        yield Entries(word, gram, np.full(len(word), P.get("gram", 0.4)))
-    yield from _dense("lexicon", reading.word_evidence * P.get("lex", 1))
+        yield Entries(word, gram, np.full(len(word), P.get("gram", 0.15)))
+    yield from _dense("lexicon", reading.word_evidence * P.get("lex", 2))
     yield from _dense("vector", reading.vectors)
     translated = np.flatnonzero(reading.translation)
     yield Entries(translated, combine(reading.translation[translated], "stem"), np.ones(len(translated)) * P.get("tr", .7))
@@ -76,13 +76,13 @@ def _of_word(batch: Batch, reading: Reading) -> Iterator[Entries]:
 
 def _of_neighbour(batch: Batch, reading: Reading, distance: int) -> Iterator[Entries]:
     words = batch.words
-    weight = P.get("near", 1.0) if abs(distance) == 1 else P.get("far", 0.6)
+    weight = P.get("near", 0.7) if abs(distance) == 1 else P.get("far", 0.4)
     yield _each(f"stem {distance}", words.stem, weight)
     yield _each(f"shape {distance}", combine(words.shape, words.is_stop), weight)
     if abs(distance) == 1:
         yield _each(f"suffix {distance}", words.suffix(3), 0.7)
         yield _each(f"ending {distance}", words.suffix(2), 0.5)
-        yield from _dense(f"lexicon {distance}", reading.word_evidence * P.get("lexn", 0.5))
+        yield from _dense(f"lexicon {distance}", reading.word_evidence * P.get("lexn", 1))
         yield from _dense(f"vector {distance}", reading.vectors[:, :16] * 0.5)
 
 
@@ -90,9 +90,21 @@ def _of_token(batch: Batch, reading: Reading) -> Iterator[Entries]:
     words = batch.words
     stem, shape = words.stem[batch.word], words.shape[batch.word]
     before, after = batch.neighbour(-1), batch.neighbour(1)
-    yield _each("pair before", combine(words.stem[before], stem), P.get("pair", 0.7))
-    yield _each("pair after", combine(stem, words.stem[after]), P.get("pair", 0.7))
+    yield _each("pair before", combine(words.stem[before], stem), P.get("pair", 1.0))
+    yield _each("pair after", combine(stem, words.stem[after]), P.get("pair", 1.0))
     yield _each("shapes", combine(combine(words.shape[before], shape), words.shape[after]), 0.7)
+    if P.get("genre"):
+        short = np.diff(batch.offsets)[batch.document] < 100
+        yield _each("genre", combine(stem, short), P["genre"])
+        yield _each("genre suffix", combine(words.suffix(3)[batch.word], short), P["genre"] / 2)
+        yield _each("genre bias", combine(words.is_content[batch.word], short), P["genre"])
+    if P.get("gram3"):
+        k = np.where(words.is_content, words.suffix(2), words.key)
+        yield _each("g1", combine(combine(k[before], k[batch.word]), k[after]), P["gram3"])
+        c = np.where(words.is_content, words.shape, words.key)
+        yield _each("g2", combine(combine(c[before], c[batch.word]), c[after]), P["gram3"])
+        yield _each("g3", combine(combine(c[before], c[batch.word]), c[batch.neighbour(-2)]), P["gram3"])
+        yield _each("g4", combine(combine(c[after], c[batch.word]), c[batch.neighbour(2)]), P["gram3"])
     habit = combine(np.round(batch.capitalised * 2) + 2, words.is_content[batch.word])
     yield _each("habit", combine(habit, np.log2(np.minimum(batch.repeats, 16)).astype(int)))
     if batch.pos is not None:
@@ -114,7 +126,7 @@ def _of_token(batch: Batch, reading: Reading) -> Iterator[Entries]:
         span, rank, token = matches.tokens()
         place = (rank == 0) + 2 * (rank == matches.size[span] - 1) + 4 * kind
         feature = combine(combine(matches.label[span], place), "match")
-        yield Entries(token, feature, np.ones(len(token)) * P.get("match", 1))
+        yield Entries(token, feature, np.ones(len(token)) * P.get("match", 2))
 
 
 def _each(name: str, hashes: Hashes, value: float = 1.0) -> Entries:

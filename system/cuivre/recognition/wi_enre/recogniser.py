@@ -12,7 +12,8 @@ from cuivre.progress import track
 from cuivre.recognition.crf.attributes import Attributes
 from cuivre.recognition.crf.batch import Batch
 from cuivre.recognition.crf.chain import Crf, Steps
-from cuivre.recognition.crf.engines import Problem, load_engine
+from cuivre.recognition.crf.engines import load_engine
+from cuivre.recognition.crf.problem import Problem
 from cuivre.recognition.crf.tags import tags_of
 from cuivre.recognition.protocol import Example, Resources
 from cuivre.recognition.wi_enre.features import POS_GROUPS, columns_of, templates_of, usable

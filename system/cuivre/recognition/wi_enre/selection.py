@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from cuivre.errors import CuivreError
 from cuivre.files import write_text
@@ -17,14 +16,18 @@ from cuivre.progress import track
 from cuivre.recognition.crf.attributes import Attributes
 from cuivre.recognition.crf.batch import Batch
 from cuivre.recognition.crf.chain import Steps
-from cuivre.recognition.crf.engines import Engine, Problem
+from cuivre.recognition.crf.engines import Engine
+from cuivre.recognition.crf.problem import Problem
+from cuivre.recognition.crf.quick import SciPy
 from cuivre.recognition.crf.tags import tags_of
 from cuivre.recognition.out_of_fold import split
 from cuivre.recognition.protocol import Example
 from cuivre.recognition.wi_enre.features import columns_of, templates_of, usable
-from cuivre.recognition.wi_enre.quick import QuickTrainer
 from cuivre.recognition.wi_enre.search import Search, Subset
 from cuivre.recognition.wi_enre.settings import WiEnreSettings
+
+SEARCH_ITERATIONS = 15
+"""Trials train with the quick engine, stopped well short of the minimum."""
 
 _log = logging.getLogger(__name__)
 _PARTS_OF_ONE_SPLIT = 3
@@ -54,7 +57,7 @@ def select_features(
         raise CuivreError(f"there is nothing to search: {lack}")
     splits = hold_out(examples, list(searches), groups, settings, folds, seed)
     scores = _Journal(journal, _fingerprint(splits, settings), list(searches))
-    trainer = QuickTrainer(settings.cost)
+    trainer = SciPy(settings.cost, SEARCH_ITERATIONS)
 
     with Parallel(jobs, return_as="generator") as workers:
         for _ in track(range(len(groups) + 1), "searching", len(groups) + 1):
@@ -94,14 +97,11 @@ class Trial:
 def f1_of(trials: Sequence[Trial], engine: Engine, settings: WiEnreSettings) -> float:
     """Exact-match F1 over all the held-out parts."""
     right = total = 0
-    with threadpool_limits(1):  # sums, and so choices, would depend on the number of threads
-        for trial in trials:
-            crf = engine.train(trial.problem)
-            spans = crf.spans(
-                trial.held_out, trial.steps, [""], settings.threshold, settings.decoding
-            )
-            right += sum((span.first, span.stop) in trial.gold for span in spans)
-            total += len(spans) + trial.mentions
+    for trial in trials:
+        crf = engine.train(trial.problem)
+        spans = crf.spans(trial.held_out, trial.steps, [""], settings.threshold, settings.decoding)
+        right += sum((span.first, span.stop) in trial.gold for span in spans)
+        total += len(spans) + trial.mentions
     return 2 * right / total if total else 0.0
 
 
@@ -158,11 +158,8 @@ def _gold(
         for mention in example.mentions
         if mention.label == label
     ]
-    own = np.flatnonzero(batch.own).tolist()
-    row_of = {batch.place(row, row)[:2]: row for row in own}
-    continuous = [(text, *runs[0]) for text, runs in mentions if len(runs) == 1]
-    rows = [(row_of[text, first], stop - first) for text, first, stop in continuous]
-    return frozenset((row, row + length) for row, length in rows), len(mentions)
+    found = (batch.rows(text, *runs[0]) for text, runs in mentions if len(runs) == 1)
+    return frozenset(filter(None, found)), len(mentions)
 
 
 def _fingerprint(splits: Sequence[Split], settings: WiEnreSettings) -> str:

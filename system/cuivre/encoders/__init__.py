@@ -1,0 +1,1 @@
+"""Load pretrained transformers with torch, and run them without it."""

@@ -1,0 +1,107 @@
+"""Export a network to ONNX, with its encoder's weights as 8-bit integers."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from io import BytesIO
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+_LARGEST = 127
+
+
+def to_onnx(network: nn.Module, example: Mapping[str, Tensor]) -> bytes:
+    """Trace `network` on inputs whose every axis may vary."""
+    axes = {
+        name: {axis: f"{name}_{axis}" for axis in range(tensor.dim())}
+        for name, tensor in example.items()
+    }
+    graph = BytesIO()
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+        torch.onnx.export(
+            network.eval(),
+            tuple(example.values()),
+            graph,  # type: ignore[arg-type]
+            input_names=list(example),
+            dynamic_axes=axes,
+            opset_version=18,
+            dynamo=False,
+        )
+    return graph.getvalue()
+
+
+def quantise(encoder: nn.Module, exercise: Callable[[], object]) -> None:
+    """Replace the encoder's matrices by integers; `exercise` runs it on typical text."""
+    peaks: dict[nn.Module, Tensor] = {}
+
+    def record(layer: nn.Module, inputs: tuple[Tensor]) -> None:
+        peak = inputs[0].abs().flatten(0, -2).amax(0).float()
+        peaks[layer] = torch.maximum(peaks.get(layer, peak), peak)
+
+    linear = (layer for layer in encoder.modules() if type(layer) is nn.Linear)
+    hooks = [layer.register_forward_pre_hook(record) for layer in linear]
+    with torch.no_grad():
+        exercise()
+        for hook in hooks:
+            hook.remove()
+        vocabulary = encoder.get_input_embeddings()  # type: ignore[operator]
+        encoder.set_input_embeddings(_IntegerEmbedding(vocabulary))  # type: ignore[operator]
+        for name, layer in list(encoder.named_modules()):
+            if layer in peaks:
+                encoder.set_submodule(name, _IntegerLinear(layer, peaks.pop(layer)))
+
+
+class _IntegerEmbedding(nn.Module):
+    def __init__(self, embedding: nn.Embedding) -> None:
+        super().__init__()
+        self.rows, self.scales = map(nn.Buffer, _integers(embedding.weight))
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return self.rows[ids].float() * self.scales[ids]
+
+
+class _IntegerLinear(nn.Module):
+    """Scales each piece's input on its own, so that no text's result depends on its batch.
+
+    A few channels of a transformer are many times larger than the rest, and would use up the
+    eight bits. Half of that difference is moved into the weights, as in SmoothQuant.
+    """
+
+    def __init__(self, layer: nn.Linear, peaks: Tensor) -> None:
+        super().__init__()
+        smoothing = (peaks / layer.weight.abs().amax(0)).sqrt().nan_to_num(1, 1).clamp(min=1e-2)
+        rows, scales = _integers(layer.weight * smoothing)
+        self.damping = nn.Buffer(1 / smoothing)
+        self.columns = nn.Buffer(rows.T.contiguous())
+        self.scales = nn.Buffer(scales.flatten())
+        self.bias = layer.bias
+
+    def forward(self, states: Tensor) -> Tensor:
+        states = states * self.damping
+        step = states.abs().amax(-1, keepdim=True).clamp(min=1e-8) / _LARGEST
+        product: Tensor = _IntegerProduct.apply(states * (1 / step), self.columns)  # type: ignore[no-untyped-call]
+        product = product * self.scales * step
+        return product if self.bias is None else product + self.bias
+
+
+class _IntegerProduct(torch.autograd.Function):
+    """Round the left side, and multiply in integers."""
+
+    @staticmethod
+    def forward(context: Any, left: Tensor, right: Tensor) -> Tensor:
+        return left.round() @ right.float()
+
+    @staticmethod
+    def symbolic(graph: Any, left: Any, right: Any) -> Any:
+        one = graph.op("Constant", value_t=torch.tensor(1.0))
+        zero_point = graph.op("Constant", value_t=torch.tensor(128, dtype=torch.uint8))
+        rounded = graph.op("QuantizeLinear", left, one, zero_point)
+        product = graph.op("MatMulInteger", rounded, right, zero_point)
+        return graph.op("Cast", product, to_i=torch.onnx.TensorProtoDataType.FLOAT)
+
+
+def _integers(matrix: Tensor) -> tuple[Tensor, Tensor]:
+    """The matrix in eight bits, and the scale of each row."""
+    scales = torch.linalg.vector_norm(matrix, torch.inf, 1, keepdim=True).clamp(min=1e-8) / _LARGEST
+    return (matrix / scales).round_().to(torch.int8), scales

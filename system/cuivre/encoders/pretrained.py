@@ -1,0 +1,76 @@
+"""Load a Hugging Face encoder and its tokenizer, without running any code of theirs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+import transformers
+from tokenizers import Tokenizer
+from torch import nn
+
+from cuivre.errors import CuivreError
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    model: nn.Module
+    tokenizer: Tokenizer
+    width: int
+    """The size of a hidden state."""
+    window: int
+    """The most pieces that it reads at once."""
+    layers: nn.ModuleList
+
+    @classmethod
+    def load(cls, name: str, depth: int | None = None) -> Self:
+        """Open a name on the hub or a folder, with at most its `depth` lowest layers."""
+        try:
+            with _quietly():
+                config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+                if config.is_encoder_decoder or type(config) not in _MASKED_LANGUAGE_MODELS:
+                    raise ValueError(f"{config.model_type} is not an encoder of BERT's kind")
+                depth = min(depth or config.num_hidden_layers, config.num_hidden_layers)
+                config.num_hidden_layers = depth
+                tokenizer = transformers.AutoTokenizer.from_pretrained(
+                    name, trust_remote_code=False
+                ).backend_tokenizer
+                model = transformers.AutoModel.from_pretrained(
+                    name,
+                    config=config,
+                    trust_remote_code=False,
+                    dtype=torch.float32,
+                    attn_implementation="eager",
+                )
+        except Exception as error:  # the hub, the weights and the tokenizer share no error type
+            reason = str(error).strip().partition("\n")[0]
+            raise CuivreError(
+                f'cannot load the encoder "{name}", which must be a Hugging Face name or a folder, '
+                f"and need no code of its own: {reason}"
+            ) from error
+        lists = (part for part in model.modules() if isinstance(part, nn.ModuleList))
+        layers = next((part for part in lists if len(part) == depth), None)
+        if layers is None:
+            raise CuivreError(f'the encoder "{name}" shares its layers; choose one that does not')
+        # Without its files, transformers makes up a tokenizer that knows only special pieces.
+        if tokenizer.get_vocab_size() < config.vocab_size // 2:
+            raise CuivreError(f'the encoder "{name}" lacks its tokenizer; save the two together')
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        window = config.max_position_embeddings - 2  # RoBERTa's positions begin at 2
+        return cls(model.requires_grad_(False), tokenizer, config.hidden_size, window, layers)
+
+
+_MASKED_LANGUAGE_MODELS = transformers.MODEL_FOR_MASKED_LM_MAPPING
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Hide the report of the weights that an encoder has for other tasks."""
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        transformers.logging.set_verbosity(verbosity)

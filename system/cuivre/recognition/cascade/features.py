@@ -1,0 +1,148 @@
+"""The features of tokens for the CRF (section 5.1), and of mentions for reclassifiers (6.2)."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from cuivre.recognition.cascade.dictionaries import Dictionaries
+from cuivre.recognition.cascade.glossary import Glossary, Use
+from cuivre.recognition.cascade.settings import CascadeSettings
+from cuivre.recognition.crf.attributes import Columns, Template
+from cuivre.recognition.crf.batch import Batch, Span
+from cuivre.recognition.lexicon import Match, longest
+from cuivre.text.keys import lookup_key
+
+_REPEATS = re.compile(r"(.)\1+")
+
+
+def templates_of(settings: CascadeSettings, has_pos: bool) -> list[Template]:
+    """The templates of the settings' groups that lie inside the window."""
+    reach = settings.window // 2
+    near = (-1, 0, 1)
+    groups: dict[str, dict[str, Iterable[int]]] = {
+        "word": {"word": range(-reach, reach + 1), "bigram": (0, 1) if reach else ()},
+        "orthography": {"shape": near},
+        "affix": dict.fromkeys(("prefix", "suffix", "short_prefix", "short_suffix"), (0,)),
+        "dictionary": {"closed": near, "open": near, "head": near},
+        "abbreviation": dict.fromkeys(("abbreviation", "expansion", "expansion_2"), (0,)),
+        "pos": {"pos": (-1, 0, 1, 2) if has_pos else ()},
+    }
+    return [
+        Template(column, offset)
+        for group, columns in groups.items()
+        if group in settings.groups
+        for column, offsets in columns.items()
+        for offset in offsets
+        if abs(offset) <= reach
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A batch, with what the dictionaries say of it."""
+
+    batch: Batch
+    dictionaries: Dictionaries
+    glossary: Glossary
+    settings: CascadeSettings
+
+    @cached_property
+    def columns(self) -> Columns:
+        batch, keys = self.batch, self.batch.keys
+        shape_of = {word: _shape(word) for word in set(batch.words)}
+        previous = ["", *keys[:-1]]
+        for first in batch.bounds[:-1].tolist():
+            previous[first] = ""
+        return {
+            "word": keys,
+            "bigram": [f"{before} {key}" for before, key in zip(previous, keys, strict=False)],
+            "shape": [shape_of[word] for word in batch.words],
+            "prefix": [key[:4] for key in keys],
+            "suffix": [key[-4:] for key in keys],
+            "short_prefix": [key[:3] for key in keys],
+            "short_suffix": [key[-3:] for key in keys],
+            "closed": self._bio(longest(self.dictionaries.closed.matches(batch))),
+            "open": self._bio(longest(self.dictionaries.names.matches(batch))),
+            "head": self.dictionaries.heads.get(keys),
+            "pos": batch.pos or [],
+            **self._abbreviation_columns(),
+        }
+
+    def describe(self, span: Span) -> Iterator[str]:
+        """The reclassifiers' features of a span, whose label is the CRF's."""
+        batch, columns, rows = self.batch, self.columns, range(span.first, span.stop)
+        keys = batch.keys[span.first : span.stop]
+        sentence = range(*batch.bounds[batch.sentence[span.first] :][:2])
+        from_head = rows if self.settings.head == "first" else rows[::-1]
+        yield f"crf={span.label}"
+        for size in (1, 2, 3):
+            yield from (" ".join(["words=", *keys[i : i + size]]) for i in _starts(keys, size))
+        for rank, row in enumerate(from_head[:2]):
+            yield f"head{rank}={batch.keys[row]}"
+        for side, edge in (("left", range(-2, 0)), ("right", range(len(rows), len(rows) + 2))):
+            for rank, row in enumerate(span.first + offset for offset in edge):
+                yield f"{side}{rank}={batch.keys[row] if row in sentence else ''}"
+        for key in keys:
+            marked = f"<{key[:40]}>"
+            for size in (3, 4):
+                yield from (f"signs={marked[i : i + size]}" for i in _starts(marked, size))
+        for name in ("shape", "closed", "open", "head", "abbreviation"):
+            yield from (f"{name}={columns[name][row]}" for row in rows)
+            yield f"{name} of head={columns[name][from_head[0]]}"
+        for use in (self._uses[row] for row in rows if row in self._uses):
+            yield f"ambiguous={len(use.meanings) > 1}"
+            for meaning in use.meanings:
+                yield from (f"words= {word}" for word in lookup_key(meaning.expansion).split())
+
+    @cached_property
+    def _uses(self) -> dict[int, Use]:
+        return {use.first: use for use in self.glossary.uses(self.batch)}
+
+    def _abbreviation_columns(self) -> Columns:
+        """The class of each abbreviation, and the two words at the head of its expansion."""
+        uses = self._uses.values()
+        expansions = [lookup_key(use.meanings[0].expansion) for use in uses]
+        order = 1 if self.settings.head == "first" else -1
+        words = [[*expansion.split()[::order], "", ""] for expansion in expansions]
+        heads = [head for head, *_ in words]
+        known = zip(
+            self.dictionaries.closed.get(expansions),
+            self.dictionaries.names.get(expansions),
+            self.dictionaries.heads.get(heads),
+            strict=True,
+        )
+        classes = [
+            "|".join(found) if use.is_defined else "/".join(sorted({m.label for m in use.meanings}))
+            for use, found in zip(uses, known, strict=True)
+        ]
+        columns = {
+            "abbreviation": classes,
+            "expansion": heads,
+            "expansion_2": [w[1] for w in words],
+        }
+        return {
+            name: self._bio(Match(u.first, u.stop, v) for u, v in zip(uses, values, strict=True))
+            for name, values in columns.items()
+        }
+
+    def _bio(self, matches: Iterable[Match]) -> list[str]:
+        column = [""] * len(self.batch)
+        for first, stop, value in matches:
+            column[first:stop] = [f"I-{value}"] * (stop - first)
+            column[first] = f"B-{value}"
+        return column
+
+
+def _starts(items: str | list[str], size: int) -> range:
+    """Where each run of that size starts."""
+    return range(len(items) - size + 1)
+
+
+def _shape(word: str) -> str:
+    """The word's orthographic class: Aa for "Kidney", A0 for "CD34", a sign for itself."""
+    classes = (
+        "A" if sign.isupper() else "a" if sign.isalpha() else "0" if sign.isdigit() else sign
+        for sign in word
+    )
+    return _REPEATS.sub(r"\1", "".join(classes))

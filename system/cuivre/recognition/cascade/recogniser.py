@@ -1,0 +1,127 @@
+"""Train, save and apply the two stages of the cascade."""
+
+import json
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from cuivre.document import Mention
+from cuivre.recognition.cascade.dictionaries import Dictionaries
+from cuivre.recognition.cascade.features import Reading
+from cuivre.recognition.cascade.lessons import lessons_from_crf, lessons_from_gold
+from cuivre.recognition.cascade.reclassifier import Lesson, Opinion, Reclassifier, vote
+from cuivre.recognition.cascade.settings import CascadeSettings
+from cuivre.recognition.cascade.tagger import Proposal, Tagger
+from cuivre.recognition.crf.attributes import Attributes
+from cuivre.recognition.crf.batch import Span
+from cuivre.recognition.crf.chain import Crf
+from cuivre.recognition.out_of_fold import out_of_fold, split
+from cuivre.recognition.protocol import Example, Resources
+from cuivre.settings import Settings
+from cuivre.text.tokens import Tokens
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Cascade:
+    settings_type: ClassVar[type[Settings]] = CascadeSettings
+
+    settings: CascadeSettings
+    tagger: Tagger
+    reclassifier: Reclassifier | None
+    """None when it is turned off, or had fewer than two labels to tell apart."""
+
+    @classmethod
+    def train(
+        cls, examples: Sequence[Example], settings: CascadeSettings, resources: Resources
+    ) -> Self:
+        examples = [example for example in examples if len(example.tokens)]
+        dictionaries = Dictionaries.open(settings, resources)
+        reclassifier = _train_reclassifier(examples, settings, resources, dictionaries)
+        if reclassifier is None:
+            settings = settings.model_copy(update={"separate": False})
+        _log.info("training the CRF")
+        tagger = Tagger.train(examples, settings, resources.pack, dictionaries, resources.seed)
+        return cls(settings, tagger, reclassifier)
+
+    @classmethod
+    def load(cls, folder: Path, settings: CascadeSettings, resources: Resources) -> Self:
+        stored = json.loads((folder / "stages.json").read_bytes())
+        tagger = Tagger(
+            settings,
+            resources.pack,
+            Dictionaries.load(folder),
+            stored["labels"],
+            Attributes.load(folder / "attributes.json"),
+            Crf.load(folder / "crf.npz"),
+        )
+        return cls(settings, tagger, Reclassifier.load(folder) if stored["reclassifies"] else None)
+
+    def save(self, folder: Path) -> None:
+        stored = {"labels": self.tagger.labels, "reclassifies": self.reclassifier is not None}
+        (folder / "stages.json").write_text(json.dumps(stored))
+        self.tagger.dictionaries.save(folder)
+        self.tagger.attributes.save(folder / "attributes.json")
+        self.tagger.crf.save(folder / "crf.npz")
+        if self.reclassifier:
+            self.reclassifier.save(folder)
+
+    def describe(self) -> Mapping[str, Any]:
+        has_pos = any(template.column == "pos" for template in self.tagger.attributes.templates)
+        lacks_pos = "pos" in self.settings.groups and not has_pos
+        return {
+            "groups_left_out": {"pos": "no POS tagger"} if lacks_pos else {},
+            "open_dictionary_names": len(self.tagger.dictionaries.names.hashes),
+            "reclassifiers": list(self.reclassifier.classifiers) if self.reclassifier else [],
+        }
+
+    def recognise(
+        self, texts: Sequence[Tokens], threshold: float | None = None
+    ) -> list[list[Mention]]:
+        least = self.settings.threshold if threshold is None else threshold
+        mentions: list[list[Mention]] = [[] for _ in texts]
+        for reading, proposals in self.tagger.propose(texts, least):
+            spans = self._labelled(reading, proposals)
+            reading.batch.add_mentions((s for s in spans if s.probability >= least), mentions)
+        return mentions
+
+    def _labelled(self, reading: Reading, proposals: Sequence[Proposal]) -> Iterator[Span]:
+        """Each span with its voted label, and the probability that both are right."""
+        others: list[list[Opinion]] = [[] for _ in proposals]
+        if self.reclassifier and proposals:
+            others = self.reclassifier.opinions(reading.describe(span) for span, _ in proposals)
+        crf_votes = self.settings.reclassify == "vote" and not self.settings.separate
+        for (span, shares), opinions in zip(proposals, others, strict=True):
+            label, share = vote([shares, *opinions] if crf_votes or not opinions else opinions)
+            yield span._replace(label=label, probability=span.probability * share)
+
+
+def _train_reclassifier(
+    examples: Sequence[Example],
+    settings: CascadeSettings,
+    resources: Resources,
+    dictionaries: Dictionaries,
+) -> Reclassifier | None:
+    labels = {mention.label for example in examples for mention in example.mentions}
+    if settings.reclassify == "none" or len(labels) < 2:
+        return None
+    pack, seed = resources.pack, resources.seed
+    lessons: list[Lesson]
+    if settings.separate:
+        lessons = list(lessons_from_gold(examples, settings, pack, dictionaries, seed))
+    else:
+        folds = split(examples, settings.folds, seed)
+        _log.info("training a CRF for each of %d folds", len(folds))
+        learn = partial(
+            lessons_from_crf, settings=settings, pack=pack, dictionaries=dictionaries, seed=seed
+        )
+        lessons = [lesson for fold in out_of_fold(folds, learn, resources.jobs) for lesson in fold]
+    if len({lesson.label for lesson in lessons}) < 2:
+        return None
+    _log.info("training the reclassifiers on %d mentions", len(lessons))
+    names = ("svm", "maxent") if settings.reclassify == "vote" else (settings.reclassify,)
+    return Reclassifier.train(lessons, names, seed)

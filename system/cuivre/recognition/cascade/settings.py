@@ -1,0 +1,38 @@
+"""The settings of the cascade."""
+
+from pathlib import Path
+from typing import Literal, get_args
+
+from pydantic import Field
+
+from cuivre.recognition.crf.chain import Decoding
+from cuivre.recognition.crf.engines import EngineName
+from cuivre.recognition.crf.tags import Nested
+from cuivre.settings import Settings
+
+Group = Literal["word", "orthography", "affix", "dictionary", "abbreviation", "pos"]
+Reclassify = Literal["vote", "svm", "maxent", "none"]
+
+
+class CascadeSettings(Settings):
+    """The keys of a pack's cascade.toml, of --settings and of --set."""
+
+    engine: EngineName = "crfsuite"
+    cost: float = Field(default=1, gt=0, allow_inf_nan=False)
+    """CRF++'s -c: the higher, the weaker the regularisation."""
+    iterations: int = Field(default=60, ge=1)
+    nested: Nested = "outermost"
+    decoding: Decoding = "marginals"
+    threshold: float = Field(default=0.3, ge=0, le=1)
+    groups: tuple[Group, ...] = Field(default=get_args(Group), min_length=1)
+    """The CRF's feature groups."""
+    window: Literal[1, 3, 5, 7, 9] = 5
+    head: Literal["first", "last"] = "last"
+    """Which word of a noun phrase is its head in this language."""
+    dictionary: Path | None = None
+    """A table of names and labels, which joins the terminology's in the open dictionary."""
+    reclassify: Reclassify = "vote"
+    separate: bool = False
+    """Whether the CRF finds boundaries only, and leaves labels to the reclassifiers."""
+    folds: int = Field(default=5, ge=2)
+    """How many CRFs make the reclassifiers' training data."""

@@ -1,0 +1,104 @@
+"""The first stage: one CRF for all the labels, which proposes spans that do not overlap."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from cuivre.pack import Pack
+from cuivre.recognition.cascade.dictionaries import Dictionaries
+from cuivre.recognition.cascade.features import Reading, templates_of
+from cuivre.recognition.cascade.glossary import Glossary
+from cuivre.recognition.cascade.settings import CascadeSettings
+from cuivre.recognition.crf.attributes import Attributes
+from cuivre.recognition.crf.batch import Batch, Span
+from cuivre.recognition.crf.chain import Crf, Steps
+from cuivre.recognition.crf.engines import load_engine
+from cuivre.recognition.crf.problem import Problem
+from cuivre.recognition.crf.tags import tags_of
+from cuivre.recognition.protocol import Example
+from cuivre.text.tokens import Tokens
+
+ANY_LABEL = ""
+"""The one label of a CRF that finds boundaries only."""
+
+
+class Proposal(NamedTuple):
+    span: Span
+    """With the CRF's best label, and the probability that it is a mention of any."""
+    shares: Mapping[str, float]
+    """How that probability is shared among the labels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tagger:
+    settings: CascadeSettings
+    pack: Pack
+    dictionaries: Dictionaries
+    labels: Sequence[str]
+    attributes: Attributes
+    crf: Crf
+
+    @classmethod
+    def train(
+        cls,
+        examples: Sequence[Example],
+        settings: CascadeSettings,
+        pack: Pack,
+        dictionaries: Dictionaries,
+        seed: int,
+    ) -> Self:
+        glossary = Glossary([example.tokens for example in examples], pack)
+        folds = dictionaries.by_fold(examples, seed)
+        columns: dict[str, list[str]] = defaultdict(list)
+        for fold, own in folds:
+            batch = Batch.whole([example.tokens for example in fold])
+            for name, column in Reading(batch, own, glossary, settings).columns.items():
+                columns[name] += column
+        in_order = [example for fold, _ in folds for example in fold]
+        if settings.separate:
+            in_order = [_without_labels(example) for example in in_order]
+        labels = sorted({mention.label for example in in_order for mention in example.mentions})
+        batch = Batch.whole([example.tokens for example in in_order])
+        attributes = Attributes(templates_of(settings, bool(batch.pos)), columns)
+        table = attributes.encode(columns, batch.bounds)
+        tags = tags_of(batch, in_order, labels, settings.nested)
+        engine = load_engine(settings.engine, settings.cost, settings.iterations)
+        crf = engine.train(Problem(table, tags, batch.bounds, len(attributes), len(labels)))
+        return cls(settings, pack, dictionaries.closed_over(examples), labels, attributes, crf)
+
+    def propose(
+        self, texts: Sequence[Tokens], least: float
+    ) -> Iterator[tuple[Reading, list[Proposal]]]:
+        """Batch by batch, the spans with at least that probability of being a mention."""
+        glossary = Glossary(texts, self.pack)
+        for batch in Batch.several(texts):
+            reading = Reading(batch, self.dictionaries, glossary, self.settings)
+            table = self.attributes.encode(reading.columns, batch.bounds)
+            steps = Steps(batch.bounds)
+            spans = self.crf.spans(table, steps, self.labels, 0, self.settings.decoding)
+            yield reading, list(_apart(_pooled(spans, least), len(batch)))
+
+
+def _without_labels(example: Example) -> Example:
+    return replace(example, mentions=tuple(replace(m, label=ANY_LABEL) for m in example.mentions))
+
+
+def _pooled(spans: Sequence[Span], least: float) -> Iterator[Proposal]:
+    by_run: dict[tuple[int, int], dict[str, float]] = defaultdict(dict)
+    for first, stop, label, probability in spans:
+        by_run[first, stop][label] = probability
+    for (first, stop), probabilities in by_run.items():
+        if (total := sum(probabilities.values())) >= least:
+            shares = {label: probability / total for label, probability in probabilities.items()}
+            yield Proposal(Span(first, stop, max(shares, key=shares.__getitem__), total), shares)
+
+
+def _apart(proposals: Iterator[Proposal], rows: int) -> Iterator[Proposal]:
+    """Of proposals that overlap, the likeliest."""
+    taken = bytearray(rows)
+    for proposal in sorted(proposals, key=lambda proposal: -proposal.span.probability):
+        first, stop, *_ = proposal.span
+        if not any(taken[first:stop]):
+            taken[first:stop] = [1] * (stop - first)
+            yield proposal

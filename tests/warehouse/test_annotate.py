@@ -1,0 +1,162 @@
+import csv
+import io
+import json
+import shutil
+
+import pyarrow
+import pytest
+from pyarrow import parquet
+
+from cuivre import read
+from cuivre.warehouse import job
+from cuivre.warehouse.rows import Row, write_rows
+
+TEXT = "Fièvre et toux.\r\nDouleur du genou.\r\n"
+
+
+@pytest.fixture
+def texts(tmp_path):
+    (tmp_path / "in/sub").mkdir(parents=True)
+    (tmp_path / "in/a.txt").write_bytes(TEXT.encode("utf-8-sig"))
+    (tmp_path / "in/sub/a.txt").write_bytes(b"")
+    return tmp_path / "in"
+
+
+def names(folder):
+    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
+
+
+def rows_in(path):
+    if path.suffix == ".parquet":
+        records = parquet.read_table(path).to_pylist()
+    else:
+        with path.open(encoding="utf-8", newline="") as file:
+            records = list(csv.DictReader(file) if path.suffix == ".csv" else map(json.loads, file))
+    return [
+        (r["note_id"], int(r["start"]), int(r["end"]), r["text"], r["label"])
+        + (r["concept"] or None, r["preferred_name"] or None)
+        for r in records
+    ]
+
+
+def test_each_text_gets_an_ann_whose_offsets_index_its_file(cli, saved_model, texts, tmp_path):
+    assert cli("annotate", saved_model, texts, "--out", tmp_path / "out").status == 0
+    assert names(tmp_path / "out") == ["a.ann", "sub/a.ann"]
+    ann = (tmp_path / "out/a.ann").read_text("utf-8")
+    assert "DISO 1 7\tFièvre\n" in ann
+    assert "ANAT 29 34\tgenou\n" in ann
+
+
+def test_with_texts_the_output_opens_in_brat(cli, saved_model, texts, tmp_path):
+    cli("annotate", saved_model, texts, "--out", tmp_path / "out", "--with-texts")
+    assert (tmp_path / "out/a.txt").read_bytes() == (texts / "a.txt").read_bytes()
+    assert "[entities]\nANAT\nDISO\n" in (tmp_path / "out/annotation.conf").read_text()
+
+
+def test_a_user_s_annotations_are_not_overwritten(cli, saved_model, texts):
+    (texts / "a.ann").write_text("mine")
+    status, _, err = cli("annotate", saved_model, texts, "--out", texts)
+    assert (status, "--overwrite" in err) == (1, True)
+    assert (texts / "a.ann").read_text() == "mine"
+    assert names(texts.parent) == ["in/a.ann", "in/a.txt", "in/sub/a.txt"]
+    assert cli("annotate", saved_model, texts, "--out", texts, "--overwrite").status == 0
+    assert cli("annotate", saved_model, texts, "--out", texts).status == 0  # nothing changes
+
+
+def test_an_earlier_table_of_mentions_is_replaced_but_no_other_file(cli, saved_model, table):
+    notes, out = table.read_bytes(), table.with_name("out.csv")
+    assert cli("annotate", saved_model, table, "--out", table).status == 1
+    assert table.read_bytes() == notes
+    assert cli("annotate", saved_model, table, "--out", out).status == 0
+    assert cli("annotate", saved_model, table, "--out", out, "--threshold", 1).status == 0
+    assert rows_in(out) == []
+
+
+def test_an_output_inside_the_input_is_not_taken_for_input(cli, saved_model, texts):
+    for _ in range(2):
+        cli("annotate", saved_model, texts, "--out", texts / "out", "--with-texts")
+    assert not (texts / "out/out").exists()
+
+
+def test_text_prints_its_mentions(cli, saved_model):
+    status, out, _ = cli("annotate", saved_model, "--text", "Fièvre et toux.")
+    assert status == 0
+    assert out.splitlines()[1].split()[:4] == ["0", "6", "DISO", "Fièvre"]
+    assert "C0015967" in out
+    assert "C0015967" not in cli("annotate", saved_model, "--text", "Fièvre.", "--no-link").out
+
+
+@pytest.mark.parametrize("arguments", [[], ["in"], ["in", "--text", "toux"]])
+def test_inputs_need_an_output_and_exclude_text(cli, saved_model, arguments):
+    assert cli("annotate", saved_model, *arguments).status == 2
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".parquet"])
+def test_a_table_of_notes_gives_a_row_a_mention(cli, saved_model, notes, expected, table, suffix):
+    records = [{"n": name, "body": text} for name, text in notes]
+    source, columns = table.with_suffix(suffix), ["--id-column", "N", "--text-column", "body"]
+    if suffix == ".parquet":
+        parquet.write_table(pyarrow.Table.from_pylist(records), source)
+    elif suffix == ".jsonl":
+        source.write_text("".join(f"{json.dumps(record)}\n" for record in records))
+    else:
+        columns = []
+    out = table.with_name(f"mentions{suffix}")
+    assert cli("annotate", saved_model, source, "--out", out, *columns).status == 0
+    assert rows_in(out) == expected
+    assert not list(table.parent.glob("*.unfinished"))
+
+
+def test_bad_notes_are_reported_and_stop_no_other(cli, saved_model, tmp_path, monkeypatch):
+    monkeypatch.setattr(job, "MAX_CHARACTERS", 50)
+    lines = [{"id": 1, "text": "Fièvre."}, {"id": 2}, {"id": 3, "text": "\ud800"}]
+    lines += [{"id": 4, "text": "x" * 51}, {"id": 5, "text": "Fièvre."}]
+    source, out = tmp_path / "notes.jsonl", tmp_path / "out.csv"
+    source.write_text("\n".join(map(json.dumps, lines)) + "\n{oops")
+    status, _, err = cli("annotate", saved_model, source, "--out", out)
+    assert status == 1
+    assert [row[0] for row in rows_in(out)] == ["1", "5"]
+    for place in ("notes.jsonl:2:", "notes.jsonl:3:", "notes.jsonl:6:", "4: the text has 51"):
+        assert err.count(place) == 1
+
+
+def test_nothing_is_written_when_nothing_can_be_read(cli, saved_model, table):
+    out = table.with_name("out.csv")
+    status, _, err = cli("annotate", saved_model, table, "--out", out, "--text-column", "body")
+    assert (status, err.count("error:")) == (1, 1)
+    assert names(table.parent) == ["notes.csv"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "written"),
+    [("=1+1", "'=1+1"), ("@A1", "'@A1"), ("-1+A1", "'-1+A1"), ("-12", "-12"), ("a=b", "a=b")],
+)
+def test_a_cell_that_a_spreadsheet_would_run_stays_text(cell, written):
+    write_rows(
+        [Row(cell, 0, 1, cell, "X", None, None, 0.5, None, "0 1")], file := io.BytesIO(), "csv"
+    )
+    (record,) = csv.DictReader(io.StringIO(file.getvalue().decode()))
+    assert (record["note_id"], record["text"]) == (written, written)
+
+
+def test_link_adds_concepts_and_touches_nothing_else(cli, saved_model, texts, tmp_path):
+    given = [
+        "T9\tDISO 11 15\ttoux",
+        "T4\tDISO 1 7\tFièvre",
+        "T5\tDISO 1 7\tFièvre",
+        "#1\tAnnotatorNotes T9\tdepuis 3 jours",
+        "A7\tNegated T4",
+        "R1\tWith Arg1:T4 Arg2:T9",
+    ]
+    (texts / "a.ann").write_text("\n".join(given), "utf-8")
+    assert cli("link", saved_model, texts, "--out", texts).status == 1
+    assert cli("link", saved_model, texts, "--out", tmp_path / "out").status == 0
+    assert set(given) < set((tmp_path / "out/a.ann").read_text("utf-8").splitlines())
+    shutil.copy(texts / "a.txt", tmp_path / "out")
+    (linked,) = read(tmp_path / "out")
+    assert [m.concepts for m in linked.mentions] == [("C0010200",), ("C0015967",), ("C0015967",)]
+
+
+def test_link_needs_spans(cli, saved_model, texts, tmp_path):
+    status, _, err = cli("link", saved_model, texts, "--out", tmp_path / "out")
+    assert (status, "cuivre annotate" in err) == (1, True)

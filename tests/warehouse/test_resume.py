@@ -1,0 +1,74 @@
+import subprocess
+import sys
+
+import pytest
+
+from cuivre.warehouse import job
+from cuivre.warehouse.journal import Journal, journal_at
+
+KILLED_AFTER_NINE_BATCHES = """
+import os, signal, sys
+from cuivre.cli import main
+from cuivre.warehouse import job, journal
+
+def record(self, number, *rest, record=journal.Journal.record):
+    record(self, number, *rest)
+    if number == 8:
+        os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+
+job._BATCH_NOTES, journal.Journal.record = 1, record
+main(sys.argv[1:])
+"""
+
+
+@pytest.fixture
+def annotate(cli, saved_model, table, monkeypatch):
+    """Run a job of one note a batch; give its output and the batches that it computed."""
+    monkeypatch.setattr(job, "_BATCH_NOTES", 1)
+    real_record = Journal.record
+
+    def run(name, *options, interrupt_at=None):
+        computed = []
+
+        def record(self, number, *rest):
+            if number == interrupt_at:
+                raise KeyboardInterrupt
+            computed.append(number)
+            real_record(self, number, *rest)
+
+        monkeypatch.setattr(Journal, "record", record)
+        out = table.with_name(name)
+        cli("annotate", saved_model, table, "--out", out, "--jobs", 1, *options)
+        return out.read_bytes() if out.exists() else None, computed
+
+    return run
+
+
+def test_a_killed_job_of_two_workers_resumes_to_the_bytes_of_one(annotate, saved_model, table):
+    out = table.with_name("out.csv")
+    command = ["annotate", saved_model, table, "--out", out, "--jobs", "2"]
+    # The pipes close only once the workers have followed their parent.
+    killed = subprocess.run(
+        [sys.executable, "-c", KILLED_AFTER_NINE_BATCHES, *command], capture_output=True
+    )
+    assert killed.returncode != 0
+    assert not out.exists()
+    assert annotate("out.csv") == (annotate("whole.csv")[0], [9, 10, 11])
+    assert not out.with_name("out.csv.unfinished").exists()
+
+
+def test_a_note_that_changed_meanwhile_is_annotated_again(annotate, table):
+    assert annotate("out.csv", interrupt_at=10) == (None, list(range(10)))
+    table.write_bytes(table.read_bytes().replace(b"\n103,", b"\n999,"))
+    assert annotate("out.csv") == (annotate("whole.csv")[0], [3, 10, 11])
+
+
+def test_other_options_reuse_nothing(annotate):
+    annotate("out.csv", interrupt_at=2)
+    assert annotate("out.csv", "--no-link")[1] == list(range(12))
+
+
+def test_two_jobs_cannot_write_one_output(cli, saved_model, table):
+    with journal_at(table.with_name("out.csv.unfinished")):
+        status, _, err = cli("annotate", saved_model, table, "--out", table.with_name("out.csv"))
+    assert (status, "another job" in err) == (1, True)
