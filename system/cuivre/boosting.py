@@ -39,15 +39,25 @@ class Trees:
         rounds: int,
         seed: int,
         jobs: int,
+        prior: NDArray[np.floating[Any]] | None = None,
         **parameters: Any,
     ) -> Self:
-        """Learn from finite rows; `parameters` are LightGBM's."""
+        """Learn from finite rows, or learn what to add to their `prior` log odds.
+
+        `parameters` are LightGBM's.
+        """
         import lightgbm
 
         fixed = {"objective": "binary", "deterministic": True, "force_col_wise": True}
         options = {**fixed, "seed": seed, "num_threads": jobs, "verbose": -1, **parameters}
-        booster = lightgbm.train(options, lightgbm.Dataset(rows, right, params=options), rounds)
-        return cls.of(booster)
+        dataset = lightgbm.Dataset(rows, right, init_score=prior, params=options)
+        return cls.of(lightgbm.train(options, dataset, rounds))
+
+    @classmethod
+    def none(cls) -> Self:
+        """No trees, whose log odds are always 0."""
+        nodes = np.zeros((0, 0), np.uint8)
+        return cls(nodes.astype(np.int64), nodes.astype(np.float32), nodes, np.zeros((0, 1)))
 
     @classmethod
     def of(cls, booster: Any) -> Self:

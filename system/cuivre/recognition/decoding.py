@@ -27,10 +27,14 @@ class Decoder:
 
     @classmethod
     def learn(cls, examples: Sequence[Example], labels: Sequence[str]) -> Self:
-        gold = _end_to_end([(example, ScoredSpans.gold(example, labels)) for example in examples])
+        gold = ScoredSpans.all_gold(examples, labels)
         counts = np.bincount(_relations(gold, *gold.overlaps()), minlength=len(RELATIONS))
         allowed = (name for i, name in enumerate(RELATIONS) if counts[i] > _SLIP * len(gold))
         return cls(tuple(labels), tuple(allowed))
+
+    @property
+    def nests(self) -> bool:
+        return any(name.startswith("nest") for name in self.allowed)
 
     def decode(self, tokens: Tokens, spans: ScoredSpans, threshold: float) -> list[Mention]:
         """The mentions of one text."""
@@ -67,8 +71,10 @@ class Decoder:
         self, held_out: Sequence[tuple[Example, ScoredSpans]]
     ) -> tuple[float, float]:
         """The threshold in the middle of the best stretch of F1 on held-out scores, and its F1."""
-        spans = _end_to_end(held_out)
-        gold = _end_to_end([(one, ScoredSpans.gold(one, self.labels)) for one, _ in held_out])
+        examples = [example for example, _ in held_out]
+        sizes = (len(example.tokens) for example in examples)
+        spans = ScoredSpans.end_to_end((scored for _, scored in held_out), sizes)
+        gold = ScoredSpans.all_gold(examples, self.labels)
         spans = spans[spans.probability >= _THRESHOLDS[0]]
         spans = spans[self.consistent(spans)]
         right = spans.probability_in(gold)
@@ -85,8 +91,3 @@ def _relations(spans: ScoredSpans, outer: Ints, inner: Ints) -> Ints:
     nested = spans.stop[inner] <= spans.stop[outer]
     same_label = spans.label[outer] == spans.label[inner]
     return np.select([place[outer] == place[inner], nested & same_label, nested], [0, 1, 2], 3)
-
-
-def _end_to_end(scored: Sequence[tuple[Example, ScoredSpans]]) -> ScoredSpans:
-    offsets = np.cumsum([0, *(len(example.tokens) for example, _ in scored)])
-    return ScoredSpans.joined(spans.shifted(offsets[i]) for i, (_, spans) in enumerate(scored))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from typing import Self
 
 import numpy as np
@@ -25,11 +26,12 @@ class ScoredSpans:
 
     @classmethod
     def continuous(
-        cls, first: Ints, stop: Ints, label: Ints, probability: Floats | None = None
+        cls, first: Ints, stop: Ints, label: Ints | None = None, probability: Floats | None = None
     ) -> Self:
         none = np.zeros_like(first)
-        certain = np.ones(len(first))
-        return cls(first, stop, none, none, label, certain if probability is None else probability)
+        label = none if label is None else label
+        probability = np.ones(len(first)) if probability is None else probability
+        return cls(first, stop, none, none, label, probability)
 
     @classmethod
     def gold(cls, example: Example, labels: Sequence[str]) -> Self:
@@ -45,10 +47,28 @@ class ScoredSpans:
         return cls(first, stop, gap_first, gap_stop, label, np.ones(len(rows)))
 
     @classmethod
+    def all_gold(cls, examples: Sequence[Example], labels: Sequence[str]) -> Self:
+        """The mentions of examples laid end to end."""
+        gold = (cls.gold(example, labels) for example in examples)
+        return cls.end_to_end(gold, (len(example.tokens) for example in examples))
+
+    @classmethod
     def joined(cls, parts: Iterable[Self]) -> Self:
         none = np.zeros(0, np.int64)
-        columns = (vars(part).values() for part in (cls.continuous(none, none, none), *parts))
+        columns = (vars(part).values() for part in (cls.continuous(none, none), *parts))
         return cls(*map(np.concatenate, zip(*columns, strict=True)))
+
+    @classmethod
+    def end_to_end(cls, parts: Iterable[Self], sizes: Iterable[int]) -> Self:
+        """Join the spans of texts with these numbers of tokens, as if they were one text."""
+        return cls.joined(map(cls.shifted, parts, accumulate(sizes, initial=0)))
+
+    def by_text(self, sizes: Iterable[int]) -> list[Self]:
+        """The reverse of `end_to_end`, for spans in text order."""
+        offsets = np.cumsum([0, *sizes])
+        edges = self.first.searchsorted(offsets).tolist()
+        spans = self.shifted(-np.repeat(offsets[:-1], np.diff(edges)))
+        return [spans[start:stop] for start, stop in pairwise(edges)]
 
     def __len__(self) -> int:
         return len(self.first)

@@ -1,22 +1,19 @@
 """Lay many texts end to end, so that each step of recognition is one pass over arrays."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain
 
 import numpy as np
 
-from cuivre.arrays import Floats, Ints, ragged
-from cuivre.recognition.fast.hashing import Hashes, combine, hash_strings, sums
+from cuivre.arrays import Bools, Floats, Ints, ragged
+from cuivre.recognition.fast.hashing import Hashes, Table, combine, hash_strings, numbered, sums
 from cuivre.recognition.fast.words import Speller, Words
 from cuivre.recognition.spans import ScoredSpans
 from cuivre.text.abbreviations import definitions
 from cuivre.text.tokens import Tokens
 
-LONGEST_SENTENCE = 300
-SECTION = 20_000
-"""The most tokens that count as one document's context; it bounds memory on a long text."""
+_LONGEST_PHRASE = 8
 
 
 class Batch:
@@ -24,16 +21,14 @@ class Batch:
 
     def __init__(self, texts: Sequence[Tokens], speller: Speller) -> None:
         self.texts = texts
-        spellings = list(chain.from_iterable(text.words for text in texts))
-        number = {word: i for i, word in enumerate(dict.fromkeys(["", *spellings]))}
-        self.words = Words(list(number), speller)
-        self.word = np.fromiter(map(number.__getitem__, spellings), np.int64, len(spellings))
+        spellings, self.word = numbered(list(chain.from_iterable(text.words for text in texts)))
+        self.words = Words(spellings, speller)
         sizes = np.array([len(text) for text in texts])
         self.offsets = np.concatenate([[0], sizes.cumsum()])
         self.document = np.repeat(np.arange(len(texts)), sizes)
         firsts = np.concatenate([text.bounds[:-1] for text in texts])
         firsts += np.repeat(self.offsets[:-1], [len(text.bounds) - 1 for text in texts])
-        self.sentence_sizes = np.diff(firsts, append=len(spellings))
+        self.sentence_sizes = np.diff(firsts, append=len(self.word))
         self.sentence, self.before = ragged(self.sentence_sizes)
         self.after = self.sentence_sizes[self.sentence] - self.before - 1
         """How many tokens of its sentence come after each token."""
@@ -46,6 +41,9 @@ class Batch:
         room = self.after if distance > 0 else self.before
         return np.where(room >= abs(distance), np.roll(self.word, -distance), 0)
 
+    def in_one_sentence(self, spans: ScoredSpans) -> Bools:
+        return self.sentence[spans.first] == self.sentence[spans.stop - 1]
+
     def string(self, spans: ScoredSpans) -> Hashes:
         """A hash of each span's keys."""
         _, rank, token = spans.tokens()
@@ -55,19 +53,25 @@ class Batch:
         """A hash of each span's stems that ignores their order, stop words and signs."""
         return sums(self.words.meaning[self.word[spans.tokens()[2]]], spans.size)
 
-    def phrases(self, hashes: Hashes, longest: int) -> Iterator[tuple[Ints, Ints, Hashes]]:
-        """The first, stop and sum of every run of words that have a hash, or no content."""
+    def phrases(self, hashes: Hashes, known: Table) -> tuple[ScoredSpans, Hashes]:
+        """The runs of tokens whose `hashes` add up to a known signature, with that signature.
+
+        A run begins and ends on a content word, and holds none whose hash is 0.
+        """
         content = self.words.is_content[self.word]
         usable = ~content | (hashes != 0)
         first = np.flatnonzero(content & usable)
         total = hashes[first]
-        for size in range(1, longest + 1):
-            whole = content[first + size - 1]
-            yield first[whole], first[whole] + size, total[whole]
+        spans, signatures = [], []
+        for size in range(1, _LONGEST_PHRASE + 1):
+            found = content[first + size - 1] & known.holds(total)
+            spans.append(ScoredSpans.continuous(first[found], first[found] + size))
+            signatures.append(total[found])
             going_on = self.after[first] >= size
             going_on[going_on] = usable[first[going_on] + size]
             first = first[going_on]
             total = total[going_on] + hashes[first + size]
+        return ScoredSpans.joined(spans), np.concatenate(signatures)
 
     def occurrences(self, patterns: ScoredSpans) -> tuple[Ints, Ints]:
         """Where each span's keys recur in its document: the span, and the first token."""
@@ -78,7 +82,7 @@ class Batch:
         first = order[(counts.cumsum() - counts)[kin[patterns.first]][pattern] + rank]
         fits = self.after[first] >= patterns.size[pattern] - 1
         pattern, first = pattern[fits], first[fits]
-        found = ScoredSpans.continuous(first, first + patterns.size[pattern], pattern)
+        found = ScoredSpans.continuous(first, first + patterns.size[pattern])
         same = self.string(found) == self.string(patterns)[pattern]
         return pattern[same], first[same]
 
@@ -127,8 +131,8 @@ class Batch:
                     first = text.ends.searchsorted(origin + start, side="right")
                     edges += [offset + first, offset + text.starts.searchsorted(origin + end)]
         table = np.array(edges, np.int64).reshape(-1, 4).T
-        short = ScoredSpans.continuous(table[0], table[1], table[0] * 0)
-        long = ScoredSpans.continuous(table[2], table[3], table[0] * 0)
+        short = ScoredSpans.continuous(table[0], table[1])
+        long = ScoredSpans.continuous(table[2], table[3])
         name = combine(self.string(short), self.document[short.first])
         once = np.unique(name, return_index=True)[1]
         short, long = short[once], long[once]
@@ -136,27 +140,3 @@ class Batch:
         same_case = self.word[first] == self.word[short.first[pattern]]
         pattern, first = pattern[same_case], first[same_case]
         return short[pattern].shifted(first - short.first[pattern]), long[pattern]
-
-
-def sections(tokens: Tokens) -> Iterator[tuple[int, Tokens]]:
-    """Cut a long text into sections of bounded sentences, each with its first token's index."""
-    if len(tokens) <= LONGEST_SENTENCE:
-        yield 0, tokens
-        return
-    cuts = [
-        cut
-        for sentence in np.flatnonzero(np.diff(tokens.bounds) > LONGEST_SENTENCE)
-        for cut in _cuts(tokens, *tokens.bounds[sentence : sentence + 2])
-    ]
-    tokens = replace(tokens, bounds=np.union1d(tokens.bounds, np.array(cuts, np.int64)))
-    marks = np.linspace(0, len(tokens), -(-len(tokens) // SECTION) + 1)
-    for first, stop in pairwise(tokens.bounds.searchsorted(marks).tolist()):
-        yield tokens.bounds.item(first), tokens.part(first, stop)
-
-
-def _cuts(tokens: Tokens, first: int, stop: int) -> Iterator[int]:
-    """Cut an endless sentence after its shortest tokens: signs and stop words, not names."""
-    while stop - first > LONGEST_SENTENCE:
-        window = slice(first + LONGEST_SENTENCE // 2, first + LONGEST_SENTENCE)
-        first = window.start + int((tokens.ends[window] - tokens.starts[window]).argmin()) + 1
-        yield first

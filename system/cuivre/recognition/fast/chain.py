@@ -64,8 +64,16 @@ class Posterior:
         self.backward = backward
         self.marginals = self.forward * backward
 
-    def expected_transitions(self) -> Floats:
-        """How often each tag should follow each other, by (layer, from, to)."""
+    def errors(self, tags: Ints) -> tuple[Floats, Floats]:
+        """The gradients of the loss for `tags`, by (layer, row, tag) and by (layer, from, to)."""
+        layer, later = np.arange(len(tags))[:, None], slice(self.lanes.sentences, None)
+        of_scores = self.marginals.copy()
+        of_scores[layer, np.arange(tags.shape[1]), tags] -= 1
         before = self.forward[:, self.lanes.previous].transpose(0, 2, 1)
-        counts: Floats = before @ self.onward[:, self.lanes.sentences :] * self.transitions
-        return counts
+        of_transitions = before @ self.onward[:, later] * self.transitions
+        pair = layer, tags[:, self.lanes.previous], tags[:, later]
+        seen = np.ravel_multi_index(pair, of_transitions.shape).ravel()
+        of_transitions -= np.bincount(seen, minlength=of_transitions.size).reshape(
+            of_transitions.shape
+        )
+        return of_scores, of_transitions

@@ -1,27 +1,44 @@
-"""Gather what the ranker knows of each proposed span and label."""
+"""Gather what the ranker knows of each proposed span and label.
+
+Saved trees name a column by its position: a change to their order is a change of format.
+"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cuivre.arrays import Floats, Ints
-from cuivre.recognition.fast import memory as roles
 from cuivre.recognition.fast.batch import Batch
-from cuivre.recognition.fast.hashing import Table, combine
+from cuivre.recognition.fast.hashing import Hashes, combine, hash_strings
 from cuivre.recognition.fast.lexicon import Reading
-from cuivre.recognition.fast.memory import Memory
-from cuivre.recognition.fast.tagger import BEGIN, END, SINGLE, Tagging
+from cuivre.recognition.fast.memory import Memory, Role
+from cuivre.recognition.fast.ranker import Proposals
+from cuivre.recognition.fast.tagger import Tagging
+from cuivre.recognition.fast.tags import BEGIN, END, SINGLE
 from cuivre.recognition.spans import ScoredSpans
 
-Columns = Iterator[tuple[str, NDArray[np.generic]]]
+Columns = Iterator[tuple[str, NDArray[Any]]]
+
+# Which word at a span's edges is looked up in which role.
+_AFFIX_ROLES = [("first", Role.ALONE), ("first", Role.WITHIN), ("last", Role.WITHIN)]
+_STEM_ROLES = [
+    *_AFFIX_ROLES,
+    *[("first", Role.FIRST), ("last", Role.LAST), ("last", Role.ALONE)],
+    *[("before", Role.BEFORE), ("before", Role.FIRST), ("after", Role.AFTER), ("after", Role.LAST)],
+]
+_ROLES_IN_ANY_LABEL = [
+    *[("first", Role.WITHIN), ("after", Role.LAST)],
+    *[("last", Role.WITHIN), ("last", Role.ALONE), ("last", Role.LAST)],
+]
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """`spans` are distinct and in text order; `kinship` maps a terminology's labels to ours."""
+    """`spans` are distinct and in text order; `kinship` maps the lexicon's labels to ours."""
 
     spans: ScoredSpans
     batch: Batch
@@ -30,8 +47,9 @@ class Evidence:
     reading: Reading
     kinship: Floats
 
-    def rows(self) -> NDArray[np.float32]:
-        return np.array([column for _, column in self.columns()], np.float32).T
+    def proposals(self) -> Proposals:
+        rows = np.array([column for _, column in self.columns()], np.float32).T
+        return Proposals(replace(self.spans, probability=self._strength), rows)
 
     def columns(self) -> Columns:
         yield from self._form()
@@ -39,8 +57,9 @@ class Evidence:
         yield from self._memory()
         yield from self._rivals()
         yield from self._document()
+        yield from self._abbreviations()
         if len(self.kinship):
-            yield from self._terminology()
+            yield from self._lexicon()
 
     def _form(self) -> Columns:
         spans, batch, words = self.spans, self.batch, self.batch.words
@@ -52,13 +71,11 @@ class Evidence:
         yield "document size", np.diff(batch.offsets)[batch.document[spans.first]] > 100
         for name in ("length", "capitals", "digits", "is_stop", "is_sign", "is_separator"):
             yield name, self._inside(np.add, getattr(words, name)[self._word].astype(np.int64))
-        bracket = np.array([(key == "(") - (key == ")") for key in words.keys])
-        yield "open brackets", self._inside(np.add, bracket[self._word])
-        kind = np.select(
-            [words.length == 0, bracket > 0, bracket < 0, words.is_separator, np.array(words.keys) == "-", words.is_sign, words.is_stop, words.letters == 0, words.capitals > 1, words.is_capitalised],
-            list(range(10)),
-            10,
-        )
+        opens, closes, hyphen = (words.key == sign for sign in hash_strings("()-"))
+        yield "open brackets", self._inside(np.add, (opens * 1 - closes)[self._word])
+        kinds = [words.length == 0, opens, closes, words.is_separator, hyphen, words.is_sign]
+        kinds += [words.is_stop, words.letters == 0, words.capitals > 1, words.is_capitalised]
+        kind = np.select(kinds, range(len(kinds)), len(kinds))
         for name, word in self._edges.items():
             yield f"kind {name}", kind[word]
         for name in ("first", "last"):
@@ -74,13 +91,16 @@ class Evidence:
             probability = self._layers[layer]
             yield f"span {layer}", probability
             yield f"span any label {layer}", self._over(self._place, np.add, probability)
-            within = marginals[:, 0] + marginals[:, 1] + marginals[:, 2] + marginals[:, 3]
+            within = self._within[layer]
             tagged = within @ np.ones(within.shape[1])
             yield f"least within {layer}", self._inside(np.minimum, within[token, label[span]])
             yield f"most within {layer}", self._inside(np.maximum, within[token, label[span]])
             yield f"least tagged {layer}", self._inside(np.minimum, tagged[token])
             for name, edge, place in (("opens", spans.first, BEGIN), ("closes", last, END)):
-                yield f"{name} {layer}", marginals[edge, SINGLE, label] + marginals[edge, place, label]
+                yield (
+                    f"{name} {layer}",
+                    marginals[edge, SINGLE, label] + marginals[edge, place, label],
+                )
             yield f"within before {layer}", within[before, label] * has_before
             yield f"within after {layer}", within[after, label] * has_after
             yield f"tagged before {layer}", tagged[before] * has_before
@@ -109,23 +129,21 @@ class Evidence:
         ):
             votes = table[key]
             seen = votes[:, -1]
-            votes = votes[:, :-1].reshape(len(key), 6, -1)
-            within = _share(votes[self._word, roles.WITHIN, spans.label[span]], seen[self._word])
+            votes = votes[:, :-1].reshape(len(key), len(Role), -1)
+            within = _share(votes[self._word, Role.WITHIN, spans.label[span]], seen[self._word])
             yield f"{name} least within", self._inside(np.minimum, np.where(content, within, 1))
             yield f"{name} most within", self._inside(np.maximum, np.where(content, within, -1))
             yield f"{name} least seen", self._inside(np.minimum, seen[self._word])
-            pairs = [("first", roles.ALONE), ("first", roles.WITHIN), ("last", roles.WITHIN)]
-            if name == "stem":
-                pairs += [("first", roles.FIRST), ("last", roles.LAST), ("last", roles.ALONE)]
-                pairs += [("before", roles.BEFORE), ("after", roles.AFTER)]
-                pairs += [("before", roles.FIRST), ("after", roles.LAST)]
-            for edge, role in pairs:
+            for edge, role in _STEM_ROLES if name == "stem" else _AFFIX_ROLES:
                 word = self._edges[edge]
-                yield f"{name} {edge} {role}", _share(votes[word, role, spans.label], seen[word])
+                yield (
+                    f"{name} {edge} {role.name}",
+                    _share(votes[word, role, spans.label], seen[word]),
+                )
             if name == "stem":
                 anything = _share(votes.sum(axis=2), seen[:, None])
-                for edge, role in [("first", roles.WITHIN), ("last", roles.WITHIN), ("last", roles.ALONE), ("last", roles.LAST), ("after", roles.LAST)]:
-                    yield f"any {edge} {role}", anything[self._edges[edge], role]
+                for edge, role in _ROLES_IN_ANY_LABEL:
+                    yield f"any {edge} {role.name}", anything[self._edges[edge], role]
 
     def _rivals(self) -> Columns:
         """The likeliest other proposal in each relation to this one."""
@@ -137,7 +155,12 @@ class Evidence:
         same = spans.label[outer] == spans.label[inner]
         left = spans.first[outer] == spans.first[inner]
         right = spans.stop[outer] == spans.stop[inner]
-        relations = {"left": left & same, "right": right & same, "nested": nested & ~same, "crossing": ~nested}
+        relations = {
+            "left": left & same,
+            "right": right & same,
+            "nested": nested & ~same,
+            "crossing": ~nested,
+        }
         for name, pairs in relations.items():
             for side, one, other in (("in", inner, outer), ("around", outer, inner)):
                 best = np.zeros(len(spans))
@@ -154,10 +177,13 @@ class Evidence:
         yield "repeats", repeats
         yield "twins", count / repeats
         yield "twins mean", total / count
-        yield "other twins mean", np.where(count > 1, (total - self._belief) / np.maximum(count - 1, 1), -1)
+        yield (
+            "other twins mean",
+            np.where(count > 1, (total - self._belief) / np.maximum(count - 1, 1), -1),
+        )
         yield "twins most", self._over(twins, np.maximum, self._belief)
         yield "capitalised", batch.capitalised[spans.first]
-        within = self.tagging.marginals[0].sum(axis=1)
+        within = self._within[0]
         span, _, token = self._tokens
         labels = within.shape[1]
         kin = np.bincount((batch.kin[:, None] * labels + np.arange(labels)).ravel(), within.ravel())
@@ -165,8 +191,11 @@ class Evidence:
         yield "kin most", self._inside(np.maximum, mean)
         yield "kin least", self._inside(np.minimum, mean)
 
+    def _abbreviations(self) -> Columns:
+        """What is believed of the long form that a span stands for, and whether it is one."""
+        spans, batch, within = self.spans, self.batch, self._within[0]
         short, long = batch.abbreviations
-        closing = np.zeros((len(batch) + 1, labels))
+        closing = np.zeros((len(batch) + 1, within.shape[1]))
         np.maximum.at(closing, (spans.stop, spans.label), self._strength)
         meaning = np.full(len(batch), -1)
         meaning[short.first] = np.arange(len(short))
@@ -174,7 +203,7 @@ class Evidence:
         use = meaning[spans.first[row]]
         exact = short.stop[use] == spans.stop[row]
         meant = ScoredSpans.continuous(long.first[use], long.stop[use], spans.label[row])
-        strength = ScoredSpans(**vars(spans) | {"probability": self._strength})
+        strength = replace(spans, probability=self._strength)
         defined = np.full((5, len(spans)), -1.0)
         defined[0, row] = exact
         defined[1, row] = meant.probability_in(strength)
@@ -184,10 +213,11 @@ class Evidence:
         opening[long.stop] = long.first
         row = np.flatnonzero(opening[spans.stop] >= 0)
         defined[4, row] = np.sign(spans.first[row] - opening[spans.stop[row]]) + 1
-        for name, column in zip(("short", "long", "long end", "long word", "is long"), defined, strict=True):
+        names = ("short", "long", "long end", "long word", "is long")
+        for name, column in zip(names, defined, strict=True):
             yield f"abbreviation {name}", column
 
-    def _terminology(self) -> Columns:
+    def _lexicon(self) -> Columns:
         spans, reading, batch = self.spans, self.reading, self.batch
         span, _, token = self._tokens
         place = spans.identity(labelled=False)
@@ -214,11 +244,15 @@ class Evidence:
             yield f"{name} first best", values.max(axis=1)[self._edges["first"]]
         for edge, word in self._edges.items():
             yield f"names {edge}", reading.traits[word, 0]
-        yield "translated", self._inside(np.minimum, np.where(content, reading.traits[self._word, 2], 1))
+        yield (
+            "translated",
+            self._inside(np.minimum, np.where(content, reading.traits[self._word, 2], 1)),
+        )
 
-    def _inside(self, operation: np.ufunc, values: NDArray[np.generic]) -> Floats:
+    def _inside(self, operation: np.ufunc, values: NDArray[Any]) -> Floats:
         """Reduce values given for each token of each span."""
-        return operation.reduceat(values, self._starts)
+        reduced: Floats = operation.reduceat(values, self._starts)
+        return reduced
 
     def _over(self, group: Ints, operation: np.ufunc, values: Floats) -> Floats:
         """Reduce values over each span's group."""
@@ -253,12 +287,18 @@ class Evidence:
         return np.unique(self.spans.identity(labelled=False), return_inverse=True)[1]
 
     @cached_property
-    def _string(self):
+    def _string(self) -> Hashes:
         return self.batch.string(self.spans)
 
     @cached_property
-    def _signature(self):
+    def _signature(self) -> Hashes:
         return self.batch.signature(self.spans)
+
+    @cached_property
+    def _within(self) -> Floats:
+        """By (layer, token, label): the probability that the token lies in such a mention."""
+        within: Floats = np.einsum("itpl->itl", self.tagging.marginals)
+        return within
 
     @cached_property
     def _layers(self) -> list[Floats]:
@@ -266,7 +306,8 @@ class Evidence:
 
     @cached_property
     def _belief(self) -> Floats:
-        return np.max(self._layers, axis=0)
+        belief: Floats = np.max(self._layers, axis=0)
+        return belief
 
     @cached_property
     def _strength(self) -> Floats:

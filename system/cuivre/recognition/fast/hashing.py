@@ -12,7 +12,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from cuivre.arrays import Floats, Ints, ragged
+from cuivre.arrays import Bools, Floats, Ints, ragged
 
 Hashes = NDArray[np.uint64]
 
@@ -47,6 +47,12 @@ def hash_strings(strings: Sequence[str]) -> Hashes:
     return sums(combine(codes, ragged(lengths)[1]), lengths)
 
 
+def numbered(strings: Sequence[str]) -> tuple[list[str], Ints]:
+    """The distinct strings, after an empty one, and each string's place among them."""
+    number = {string: i for i, string in enumerate(dict.fromkeys(["", *strings]))}
+    return list(number), np.fromiter(map(number.__getitem__, strings), np.int64, len(strings))
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """A row of values for each of some sorted hashes, and a last row of zeros for all others."""
@@ -59,7 +65,19 @@ class Table:
         """Add each weight, or 1, to a column of its key's row."""
         distinct, row = np.unique(keys, return_inverse=True)
         totals = np.bincount(row * width + columns, weights, (len(distinct) + 1) * width)
-        return cls(distinct, totals.reshape(-1, width).astype(np.float32))
+        return cls(distinct, totals.reshape(len(distinct) + 1, width).astype(np.float32))
+
+    @classmethod
+    def of(cls, keys: Hashes, rows: NDArray[Any]) -> Self:
+        """Give each key the first of its rows."""
+        distinct, first = np.unique(keys, return_index=True)
+        return cls(distinct, np.vstack([rows[first], np.zeros((1, rows.shape[1]), rows.dtype)]))
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def holds(self, keys: Hashes) -> Bools:
+        return self.rows(keys) < len(self)
 
     def __getitem__(self, keys: Hashes) -> NDArray[Any]:
         return self.values.take(self.rows(keys), axis=0)

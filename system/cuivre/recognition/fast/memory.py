@@ -1,6 +1,7 @@
 """Remember how often strings and words were annotated, out of the times that they occurred."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Self
 
 import numpy as np
@@ -8,13 +9,21 @@ import numpy as np
 from cuivre.arrays import Floats, Ints
 from cuivre.recognition.fast.batch import Batch
 from cuivre.recognition.fast.hashing import Hashes, Table, combine
-from cuivre.recognition.fast.tagger import LONGEST_SPAN
+from cuivre.recognition.fast.tags import LONGEST_SPAN
 from cuivre.recognition.spans import ScoredSpans
 
-ALONE, WITHIN, FIRST, LAST, BEFORE, AFTER = range(6)
-"""What a word can be to a mention."""
+_LEAST_SHARE = 0.03  # of a string's occurrences, for its label to be proposed
 
-_LONGEST_PHRASE = 8
+
+class Role(IntEnum):
+    """What a word can be to a mention."""
+
+    ALONE = 0
+    WITHIN = 1
+    FIRST = 2
+    LAST = 3
+    BEFORE = 4
+    AFTER = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,27 +44,26 @@ class Memory:
     @classmethod
     def learn(cls, batch: Batch, gold: ScoredSpans, group: Ints, labels: int) -> Self:
         """`group` numbers each token's group of documents."""
-        gold = gold[(gold.size <= LONGEST_SPAN) & (batch.sentence[gold.first] == batch.sentence[gold.stop - 1])]
+        gold = gold[gold.size <= LONGEST_SPAN]
         whole = gold[~gold.has_gap]
         span, rank, _ = whole.tokens()
         first = whole.first[span]
-        prefixes = _known(batch.string(ScoredSpans.continuous(first, first + rank + 1, span)))
+        prefixes = _known(batch.string(ScoredSpans.continuous(first, first + rank + 1)))
         seen, string = _known_strings(batch, prefixes)
         strings = _votes(string, group[seen.first], seen, whole, labels)
-        seen, signature = _known_signatures(batch, _known(batch.signature(whole)))
+        meaning = batch.words.meaning[batch.word]
+        seen, signature = batch.phrases(meaning, _known(batch.signature(whole)))
         signatures = _votes(signature, group[seen.first], seen, whole, labels)
 
         token, role, label = _roles(batch, gold)
-        words = batch.words
-        tables = []
-        for hashes in (words.stem, words.prefix(5), words.suffix(4)):
-            key = hashes[batch.word]
-            weight = _one_vote(combine(words.stem[batch.word], group))
-            keys = np.concatenate([key[token], key])
-            columns = np.concatenate([role * labels + label, np.full(len(key), 6 * labels)])
-            tables.append(
-                Table.tally(keys, columns, 6 * labels + 1, np.concatenate([weight[token], weight]))
-            )
+        words, occurs = batch.words, len(Role) * labels
+        columns = np.concatenate([role * labels + label, np.full(len(batch), occurs)])
+        token = np.concatenate([token, np.arange(len(batch))])
+        weight = _one_vote(combine(words.stem[batch.word], group))[token]
+        tables = (
+            Table.tally(key[batch.word[token]], columns, occurs + 1, weight)
+            for key in (words.stem, words.prefix(5), words.suffix(4))
+        )
         return cls(strings, prefixes, signatures, *tables)
 
     def recall(self, batch: Batch) -> ScoredSpans:
@@ -63,16 +71,16 @@ class Memory:
         found = []
         for table, (spans, key) in (
             (self.strings, _known_strings(batch, self.prefixes)),
-            (self.signatures, _known_signatures(batch, self.signatures)),
+            (self.signatures, batch.phrases(batch.words.meaning[batch.word], self.signatures)),
         ):
             votes = table[key]
-            row, label = np.nonzero(votes[:, :-1] > 0.03 * votes[:, -1:])
+            row, label = np.nonzero(votes[:, :-1] > _LEAST_SHARE * votes[:, -1:])
             found.append(ScoredSpans.continuous(spans.first[row], spans.stop[row], label))
         return ScoredSpans.joined(found)
 
 
 def _known(keys: Hashes) -> Table:
-    return Table.tally(keys, np.zeros(len(keys), np.int64), 1)
+    return Table.of(keys, np.zeros((len(keys), 0)))
 
 
 def _known_strings(batch: Batch, prefixes: Table) -> tuple[ScoredSpans, Hashes]:
@@ -81,22 +89,15 @@ def _known_strings(batch: Batch, prefixes: Table) -> tuple[ScoredSpans, Hashes]:
     spans, strings = [], []
     for size in range(1, LONGEST_SPAN + 1):
         string = string + combine(key[first + size - 1], np.array([size - 1]))
-        known = prefixes.rows(string) < len(prefixes.keys)
+        known = prefixes.holds(string)
         first, string = first[known], string[known]
-        spans.append(ScoredSpans.continuous(first, first + size, first * 0))
+        spans.append(ScoredSpans.continuous(first, first + size))
         strings.append(string)
         room = batch.after[first] >= size
         first, string = first[room], string[room]
         if not len(first):
             break
     return ScoredSpans.joined(spans), np.concatenate(strings)
-
-
-def _known_signatures(batch: Batch, signatures: Table) -> tuple[ScoredSpans, Hashes]:
-    phrases = batch.phrases(batch.words.meaning[batch.word], _LONGEST_PHRASE)
-    first, stop, signature = map(np.concatenate, zip(*phrases, strict=True))
-    known = signatures.rows(signature) < len(signatures.keys)
-    return ScoredSpans.continuous(first, stop, first * 0)[known], signature[known]
 
 
 def _votes(key: Hashes, group: Ints, seen: ScoredSpans, gold: ScoredSpans, labels: int) -> Table:
@@ -122,12 +123,12 @@ def _roles(batch: Batch, gold: ScoredSpans) -> Ints:
     alone, last = gold.size == 1, gold.stop - 1
     inner, outer = batch.before[gold.first] > 0, batch.after[last] > 0
     roles = {
-        ALONE: (gold.first[alone], gold.label[alone]),
-        WITHIN: (within, gold.label[span]),
-        FIRST: (gold.first[~alone], gold.label[~alone]),
-        LAST: (last[~alone], gold.label[~alone]),
-        BEFORE: (gold.first[inner] - 1, gold.label[inner]),
-        AFTER: (gold.stop[outer], gold.label[outer]),
+        Role.ALONE: (gold.first[alone], gold.label[alone]),
+        Role.WITHIN: (within, gold.label[span]),
+        Role.FIRST: (gold.first[~alone], gold.label[~alone]),
+        Role.LAST: (last[~alone], gold.label[~alone]),
+        Role.BEFORE: (gold.first[inner] - 1, gold.label[inner]),
+        Role.AFTER: (gold.stop[outer], gold.label[outer]),
     }
     rows = [[token, np.full(len(token), role), label] for role, (token, label) in roles.items()]
     return np.unique(np.concatenate(rows, axis=1), axis=1)

@@ -7,57 +7,86 @@ from typing import Self
 import numpy as np
 
 from cuivre.arrays import Floats
+from cuivre.recognition.decoding import Decoder
 from cuivre.recognition.fast.batch import Batch
 from cuivre.recognition.fast.evidence import Evidence
+from cuivre.recognition.fast.fitting import fit_tagger
 from cuivre.recognition.fast.hashing import combine
 from cuivre.recognition.fast.lexicon import Reading
 from cuivre.recognition.fast.memory import Memory
-from cuivre.recognition.fast.tagger import Tagger, layer_tags
-from cuivre.recognition.fast.token_features import P, TokenFeatures
+from cuivre.recognition.fast.reader import Reader
+from cuivre.recognition.fast.sections import sections
+from cuivre.recognition.fast.tagger import Tagger
+from cuivre.recognition.fast.tags import layer_tags
+from cuivre.recognition.fast.token_features import TokenFeatures
+from cuivre.recognition.protocol import Example
 from cuivre.recognition.spans import ScoredSpans
+
+_POSSIBLE = 0.015
+"""The CRFs propose a span of this probability."""
+_LIKELY = 0.2
+"""From a span of this probability, others are derived."""
 
 
 @dataclass(frozen=True, eq=False)
 class Proposer:
+    """All that is learned from the mentions, and so must be applied out of fold."""
+
     tagger: Tagger
     memory: Memory
     kinship: Floats
-    """By (terminology label, our label): how often a match of one is a mention of the other."""
+    """By (lexicon's label, our label): how often a match of one is a mention of the other."""
 
     @classmethod
-    def train(cls, batch, reading, gold, group, labels, layers, epochs, seed) -> Self:
-        P['_group'] = group
-        tags = layer_tags(gold, batch, labels, layers)
-        tagger = Tagger.train(batch, TokenFeatures(batch, reading), tags, labels, epochs, seed)
-        matches = ScoredSpans.joined(reading.matches).distinct()
-        matches = matches[np.unique(combine(batch.string(matches), matches.label), return_index=True)[1]]
-        kinship = np.zeros((reading.whole.shape[1] * bool(len(matches)), labels))
-        for label in range(labels):
-            right = replace(matches, label=np.full(len(matches), label)).probability_in(gold)
-            kinship[:, label] = np.bincount(matches.label, right, len(kinship))
-        kinship /= kinship.sum(axis=1, keepdims=True) + 1
-        return cls(tagger, Memory.learn(batch, gold, group, labels), kinship)
+    def train(
+        cls, examples: Sequence[Example], reader: Reader, decoder: Decoder, epochs: int, seed: int
+    ) -> Self:
+        batch, reading = reader(list(sections(example.tokens for example in examples)))
+        gold = ScoredSpans.all_gold(examples, decoder.labels)
+        gold = gold[batch.in_one_sentence(gold)]
+        group = np.unique([example.group for example in examples], return_inverse=True)[1]
+        group = np.repeat(group, [len(example.tokens) for example in examples])
+        labels = len(decoder.labels)
+        tagger = fit_tagger(
+            TokenFeatures(batch, reading),
+            layer_tags(gold[~gold.has_gap], len(batch), labels, layers=1 + decoder.nests),
+            sentence_sizes=batch.sentence_sizes,
+            group=group,
+            labels=labels,
+            epochs=epochs,
+            seed=seed,
+        )
+        memory = Memory.learn(batch, gold, group, labels)
+        return cls(tagger, memory, _kinship(batch, reading, gold, labels))
 
     def propose(self, batch: Batch, reading: Reading) -> Evidence:
         tagging = self.tagger.tag(batch, TokenFeatures(batch, reading))
         tagged = ScoredSpans.joined(tagging.spans)
-        likely = tagged[tagged.probability >= P.get("likely", .2)].distinct()
+        likely = tagged[tagged.probability >= _LIKELY].distinct()
         matches = ScoredSpans.joined(reading.matches)
-        if len(self.kinship):
-            matches = replace(matches, label=self.kinship.argmax(axis=1)[matches.label])
         sources = [
-            tagged[tagged.probability >= P.get("floor", 0.015)],
+            tagged[tagged.probability >= _POSSIBLE],
             self.memory.recall(batch),
-            matches[: len(matches) * bool(len(self.kinship))],
+            replace(matches, label=self.kinship.argmax(axis=1)[matches.label]),
             _repeats(batch, likely),
             _abbreviations(batch, likely),
         ]
         if len(tagging.spans) > 1:
-            sources.append(_parts(batch, likely))
-            if P.get("gaps", 1):
-                sources.append(_coordinated(batch, likely))
+            sources += [_parts(batch, likely), _coordinated(batch, likely)]
         spans = ScoredSpans.joined(sources).distinct()
         return Evidence(spans, batch, tagging, self.memory, reading, self.kinship)
+
+
+def _kinship(batch: Batch, reading: Reading, gold: ScoredSpans, labels: int) -> Floats:
+    matches = ScoredSpans.joined(reading.matches)
+    once = np.unique(combine(batch.string(matches), matches.label), return_index=True)[1]
+    matches = matches[once]
+    counts = np.zeros((reading.whole.shape[1], labels))
+    for label in range(labels):
+        right = replace(matches, label=np.full(len(matches), label)).probability_in(gold)
+        counts[:, label] = np.bincount(matches.label, right, len(counts))
+    shares: Floats = counts / (counts.sum(axis=1, keepdims=True) + 1)
+    return shares
 
 
 def _repeats(batch: Batch, likely: ScoredSpans) -> ScoredSpans:
@@ -74,9 +103,8 @@ def _abbreviations(batch: Batch, likely: ScoredSpans) -> ScoredSpans:
     label = np.full(len(batch) + 1, -1)
     order = likely.probability.argsort(kind="stable")
     label[likely.stop[order]] = likely.label[order]
-    found = ScoredSpans.joined(
-        [replace(short, label=label[long.stop]), replace(long, label=label[short.stop]), replace(long, label=label[long.stop])]
-    )
+    pairs = (short, long), (long, short), (long, long)
+    found = ScoredSpans.joined(replace(form, label=label[other.stop]) for form, other in pairs)
     return found[found.label >= 0]
 
 
@@ -94,6 +122,7 @@ def _parts(batch: Batch, likely: ScoredSpans) -> ScoredSpans:
 def _coordinated(batch: Batch, likely: ScoredSpans) -> ScoredSpans:
     """A span's first word with the word after a comma or conjunction: "a b, c" gives "a c"."""
     words, last = batch.words, likely.stop - 1
-    listed = words.is_separator[batch.neighbour(1)[last]] & words.is_content[batch.neighbour(2)[last]]
+    listed = words.is_separator[batch.neighbour(1)[last]]
+    listed &= words.is_content[batch.neighbour(2)[last]]
     spans = likely[listed & (likely.size > 1)]
     return replace(spans, gap_first=spans.first + 1, gap_stop=spans.stop + 1, stop=spans.stop + 2)

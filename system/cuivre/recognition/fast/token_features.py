@@ -1,4 +1,7 @@
-"""Say what the CRFs see of each token, as a sparse matrix built from per-word rows."""
+"""Say what the CRFs see of each token, as a sparse matrix built from per-word rows.
+
+A feature's value is how far it is trusted: under AdaGrad, a smaller one has less say.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,8 +13,6 @@ from cuivre.arrays import Floats, Ints
 from cuivre.recognition.fast.batch import Batch
 from cuivre.recognition.fast.hashing import Hashes, Table, combine
 from cuivre.recognition.fast.lexicon import Reading
-import os, json
-P = json.loads(os.environ.get("P", "{}"))
 
 
 class Entries(NamedTuple):
@@ -49,40 +50,41 @@ class TokenFeatures:
     def distinct(self) -> Hashes:
         return np.unique(self._entries.feature)
 
-    def matrix(self, known: Table) -> sparse.csr_array:
+    def matrix(self, known: Table) -> "sparse.coo_array[np.float32]":
+        """A column for each row of `known`."""
         row, feature, value = self._entries
-        shape = self.rows.shape[1], len(known.keys) + 1
+        shape = self.rows.shape[1], len(known) + 1
         return sparse.coo_array((value.astype(np.float32), (row, known.rows(feature))), shape)
 
 
 def _of_word(batch: Batch, reading: Reading) -> Iterator[Entries]:
     words = batch.words
     yield _each("key", words.key)
-    yield _each("stem", words.stem, P.get("stem", 1))
+    yield _each("stem", words.stem)
     yield _each("shape", words.shape)
     yield _each("size", combine(words.shape, np.minimum(words.length, 14) // 2))
     yield _each("content", words.is_content)
     for size in (2, 3, 4, 5, 6):
-        yield _each(f"prefix {size}", words.prefix(size), P.get("affix", 0.35))
-        yield _each(f"suffix {size - 1}", words.suffix(size - 1), P.get("affix", 0.35))
-    for size in P.get("grams", (4,)):
-        word, gram = words.grams(size)
-        yield Entries(word, gram, np.full(len(word), P.get("gram", 0.15)))
-    yield from _dense("lexicon", reading.word_evidence * P.get("lex", 2))
+        yield _each(f"prefix {size}", words.prefix(size), 0.35)
+        yield _each(f"suffix {size - 1}", words.suffix(size - 1), 0.35)
+    word, gram = words.grams(4)
+    yield Entries(word, gram, np.full(len(word), 0.15))
+    yield from _dense("lexicon", reading.word_evidence * 2)
     yield from _dense("vector", reading.vectors)
     translated = np.flatnonzero(reading.translation)
-    yield Entries(translated, combine(reading.translation[translated], "stem"), np.ones(len(translated)) * P.get("tr", .7))
+    as_stem = combine(reading.translation[translated], "stem")
+    yield Entries(translated, as_stem, np.full(len(translated), 0.7))
 
 
 def _of_neighbour(batch: Batch, reading: Reading, distance: int) -> Iterator[Entries]:
     words = batch.words
-    weight = P.get("near", 0.7) if abs(distance) == 1 else P.get("far", 0.4)
+    weight = 0.7 if abs(distance) == 1 else 0.4
     yield _each(f"stem {distance}", words.stem, weight)
     yield _each(f"shape {distance}", combine(words.shape, words.is_stop), weight)
     if abs(distance) == 1:
         yield _each(f"suffix {distance}", words.suffix(3), 0.7)
         yield _each(f"ending {distance}", words.suffix(2), 0.5)
-        yield from _dense(f"lexicon {distance}", reading.word_evidence * P.get("lexn", 1))
+        yield from _dense(f"lexicon {distance}", reading.word_evidence)
         yield from _dense(f"vector {distance}", reading.vectors[:, :16] * 0.5)
 
 
@@ -90,21 +92,9 @@ def _of_token(batch: Batch, reading: Reading) -> Iterator[Entries]:
     words = batch.words
     stem, shape = words.stem[batch.word], words.shape[batch.word]
     before, after = batch.neighbour(-1), batch.neighbour(1)
-    yield _each("pair before", combine(words.stem[before], stem), P.get("pair", 1.0))
-    yield _each("pair after", combine(stem, words.stem[after]), P.get("pair", 1.0))
+    yield _each("pair before", combine(words.stem[before], stem))
+    yield _each("pair after", combine(stem, words.stem[after]))
     yield _each("shapes", combine(combine(words.shape[before], shape), words.shape[after]), 0.7)
-    if P.get("genre"):
-        short = np.diff(batch.offsets)[batch.document] < 100
-        yield _each("genre", combine(stem, short), P["genre"])
-        yield _each("genre suffix", combine(words.suffix(3)[batch.word], short), P["genre"] / 2)
-        yield _each("genre bias", combine(words.is_content[batch.word], short), P["genre"])
-    if P.get("gram3"):
-        k = np.where(words.is_content, words.suffix(2), words.key)
-        yield _each("g1", combine(combine(k[before], k[batch.word]), k[after]), P["gram3"])
-        c = np.where(words.is_content, words.shape, words.key)
-        yield _each("g2", combine(combine(c[before], c[batch.word]), c[after]), P["gram3"])
-        yield _each("g3", combine(combine(c[before], c[batch.word]), c[batch.neighbour(-2)]), P["gram3"])
-        yield _each("g4", combine(combine(c[after], c[batch.word]), c[batch.neighbour(2)]), P["gram3"])
     habit = combine(np.round(batch.capitalised * 2) + 2, words.is_content[batch.word])
     yield _each("habit", combine(habit, np.log2(np.minimum(batch.repeats, 16)).astype(int)))
     if batch.pos is not None:
@@ -116,7 +106,7 @@ def _of_token(batch: Batch, reading: Reading) -> Iterator[Entries]:
 
     short, long = batch.abbreviations
     use, _, token = short.tokens()
-    yield Entries(token, combine(token * 0, "abbreviation"), np.ones(len(token)))
+    yield Entries(token, combine(np.zeros_like(token), "abbreviation"), np.ones(len(token)))
     for edge in (long.first, long.stop - 1):
         word = batch.word[edge[use]]
         for name, hashes in (("stem", words.stem), ("suffix 4", words.suffix(4))):
@@ -126,7 +116,7 @@ def _of_token(batch: Batch, reading: Reading) -> Iterator[Entries]:
         span, rank, token = matches.tokens()
         place = (rank == 0) + 2 * (rank == matches.size[span] - 1) + 4 * kind
         feature = combine(combine(matches.label[span], place), "match")
-        yield Entries(token, feature, np.ones(len(token)) * P.get("match", 2))
+        yield Entries(token, feature, np.full(len(token), 2.0))
 
 
 def _each(name: str, hashes: Hashes, value: float = 1.0) -> Entries:

@@ -1,0 +1,110 @@
+"""Digest a terminology and a pack's lists into a lexicon, a bounded number of names at a time."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from cuivre.arrays import Floats, Ints, ragged
+from cuivre.recognition.fast.hashing import Hashes, Table, numbered, sums
+from cuivre.recognition.fast.lexicon import FOREIGN, Lexicon, label_sizes, shares
+from cuivre.recognition.fast.words import Speller, Words
+from cuivre.recognition.protocol import Resources
+from cuivre.text import abbreviations
+from cuivre.text.keys import lookup_key
+
+_MOST_LABELS = 16  # one bit each
+_NAMES_AT_ONCE = 200_000
+
+
+class _Name(NamedTuple):
+    text: str
+    label: str
+    is_foreign: bool = False
+
+
+def digest(resources: Resources, speller: Speller) -> Lexicon:
+    commonest = Counter(name.label for name in _names(resources)).most_common(_MOST_LABELS)
+    labels = {label: number for number, (label, _) in enumerate(sorted(commonest))}
+    names = (name for name in _names(resources) if name.label in labels)
+    parts = [_digest_some(list(islice(names, _NAMES_AT_ONCE)), labels, speller)]
+    while some := list(islice(names, _NAMES_AT_ONCE)):
+        parts.append(_digest_some(some, labels, speller))
+    signature, bits, keys, counts = map(np.concatenate, zip(*parts, strict=True))
+    stem, prefix, suffix = keys.T
+    stems = _added(stem, counts)
+    share = shares(counts / label_sizes(counts), 1e-9)
+    affixes = _added(np.concatenate([prefix, suffix]), np.vstack([share, share]))
+
+    terminology = resources.terminology
+    pairs = list(terminology.word_pairs(resources.pack.language)) if terminology else []
+    native, english = (_Phrases([pair[side] for pair in pairs], speller) for side in (0, 1))
+    translated = _united(signature, bits)[english.signature]
+    translated[:, :FOREIGN] = 0
+    names_table = _united(
+        np.concatenate([signature, native.signature]), np.vstack([bits, translated])
+    )
+    single = (native.content == 1) & (english.content == 1)
+    source, target = native.signature[single], english.signature[single]
+    best_first = np.lexsort((target, -stems[target].sum(axis=1)))
+    return Lexicon(
+        names_table, stems, affixes, Table.of(source[best_first], target[best_first, None])
+    )
+
+
+def _names(resources: Resources) -> Iterator[_Name]:
+    pack = resources.pack
+    for label, names in pack.gazetteers.items():
+        yield from (_Name(name, label) for name in names)
+    for short, meanings in abbreviations.listed(pack).items():
+        for long, label in meanings:
+            yield from (_Name(short, label), _Name(long, label)) if label else ()
+    for name in resources.terminology.names() if resources.terminology else ():
+        if name.language in (pack.language, "", "en"):
+            yield _Name(name.text, name.label, name.language not in (pack.language, ""))
+
+
+class _Phrases:
+    """Strings as rows of their distinct words."""
+
+    def __init__(self, strings: Iterable[str], speller: Speller) -> None:
+        keys = [lookup_key(string).replace(" '", "'").split() for string in strings]
+        sizes = np.fromiter(map(len, keys), np.int64, len(keys))
+        spellings, word = numbered(list(chain.from_iterable(keys)))
+        self.words = Words(spellings, speller)
+        self.signature = sums(self.words.meaning[word], sizes)
+        is_content = self.words.is_content[word]
+        self.word, self.phrase = word[is_content], ragged(sizes)[0][is_content]
+        """Each content word, and the phrase that holds it."""
+        self.content = np.bincount(self.phrase, minlength=len(keys))
+
+
+def _digest_some(
+    names: Sequence[_Name], labels: dict[str, int], speller: Speller
+) -> tuple[Hashes, Ints, Hashes, Floats]:
+    """The names' signatures and bits; their words' stems and affixes, and weight by label."""
+    phrases = _Phrases((name.text for name in names), speller)
+    words, phrase = phrases.words, phrases.phrase
+    label = np.array([labels[name.label] for name in names], np.int64)
+    bits = np.zeros((len(names), 2), np.int64)
+    bits[np.arange(len(names)), [int(name.is_foreign) for name in names]] = 1 << label
+    counts = np.zeros((len(words), len(labels)))
+    np.add.at(counts, (phrases.word, label[phrase]), 1 / phrases.content[phrase] ** 2)
+    keys = np.column_stack([words.stem, words.prefix(5), words.suffix(4)])
+    return phrases.signature, bits, keys, counts
+
+
+def _added(keys: Hashes, rows: Floats) -> Table:
+    row, column = np.nonzero(rows)
+    return Table.tally(keys[row], column, rows.shape[1], rows[row, column])
+
+
+def _united(signature: Hashes, bits: Ints) -> Table:
+    """A name with no content word has the signature 0, and is left out."""
+    kept = bits.any(axis=1) & (signature > 0)
+    distinct, row = np.unique(signature[kept], return_inverse=True)
+    values = np.zeros((len(distinct) + 1, 2), np.uint16)
+    np.bitwise_or.at(values, row, bits[kept].astype(np.uint16))
+    return Table(distinct, values)

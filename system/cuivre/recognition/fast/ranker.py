@@ -1,0 +1,64 @@
+"""Learn from proposals made out of fold how likely each proposal is to be right."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cuivre.arrays import Bools, Floats
+from cuivre.boosting import Trees
+from cuivre.recognition.protocol import Resources
+from cuivre.recognition.spans import ScoredSpans
+
+_TREES = {
+    "learning_rate": 0.08,
+    "num_leaves": 16,
+    "min_data_in_leaf": 20,
+    "feature_fraction": 0.3,
+    "extra_trees": True,
+    "max_bin": 63,
+    "lambda_l2": 5,
+}
+
+
+class Proposals(NamedTuple):
+    """Spans whose probability is a first guess, and a row of evidence for each."""
+
+    spans: ScoredSpans
+    rows: NDArray[np.float32]
+
+
+@dataclass(frozen=True, eq=False)
+class Ranker:
+    """Trees correct the first guess, so that with little data to learn from it stands."""
+
+    trees: Trees
+
+    @classmethod
+    def train(
+        cls, judged: Sequence[tuple[Proposals, Bools]], rounds: int, resources: Resources
+    ) -> Self:
+        judged = [(proposals, right) for proposals, right in judged if len(right)]
+        if not judged:
+            return cls(Trees.none())
+        trees = Trees.fit(
+            np.concatenate([proposals.rows for proposals, _ in judged]),
+            np.concatenate([right for _, right in judged]),
+            prior=np.concatenate([_log_odds(proposals.spans) for proposals, _ in judged]),
+            rounds=rounds,
+            seed=resources.seed,
+            jobs=resources.jobs,
+            **_TREES,
+        )
+        return cls(trees)
+
+    def rank(self, proposals: Proposals) -> ScoredSpans:
+        log_odds = _log_odds(proposals.spans) + self.trees.log_odds(proposals.rows)
+        return replace(proposals.spans, probability=1 / (1 + np.exp(-log_odds)))
+
+
+def _log_odds(spans: ScoredSpans) -> Floats:
+    probability = spans.probability.clip(0.02, 0.9)
+    return np.log(probability / (1 - probability))
