@@ -4,6 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
+MAX_CHARACTERS = 50_000_000
+"""The longest text that Cuivre takes."""
+
 
 class Fragment(NamedTuple):
     """A stretch of text in code points, end exclusive."""

@@ -5,7 +5,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from cuivre.document import Document
+from cuivre.document import MAX_CHARACTERS, Document
 from cuivre.errors import CuivreError
 from cuivre.files import replacing
 from cuivre.linking import Linker, LinkerSettings
@@ -15,9 +15,6 @@ from cuivre.recognition.protocol import Recogniser, Resources
 from cuivre.recognition.systems import recogniser_type
 from cuivre.terminology import Terminology
 from cuivre.training import Analyser, ModelSettings, annotated, examples_of
-
-MAX_CHARACTERS = 50_000_000
-"""The longest text that a model takes."""
 
 _BATCH_CHARACTERS = 100_000
 
