@@ -1,3 +1,4 @@
+import errno
 import hashlib
 import json
 import socket
@@ -108,7 +109,10 @@ def test_texts_without_answers_are_annotated_and_packed_but_not_scored(cli, run_
     (root / "test/x.ann").unlink()
     assert "phase 2 links given spans" in cli("run", run_file, "--corpus-root", root).err
     run_file.write_text(RUN_FILE.replace("[1, 2]", "[1]"))
-    assert cli("run", run_file, "--root", root, "--out", tmp_path / "out", "-j", "1").status == 0
+    assert (
+        cli("run", run_file, "--corpus-root", root, "--out", tmp_path / "out", "-j", "1").status
+        == 0
+    )
     assert json.loads((tmp_path / "out/scores.json").read_text()) == {}
     assert (tmp_path / "out/lab_my-run_phase1.zip").is_file()
 
@@ -120,10 +124,13 @@ def test_a_label_with_a_space_is_scored_although_brat_cannot_write_it(cli, run_f
     assert scores["phase1"]["A"]["entities_exact"]["Side effect"]["f1"] == 1
 
 
-def test_a_run_that_fails_late_leaves_nothing(cli, run_file, tmp_path):
-    run_file.write_text(RUN_FILE + 'team_file = "A-2/x.ann"\n')
+def test_a_run_that_fails_late_leaves_nothing(cli, run_file, tmp_path, monkeypatch):
+    def fill_the_disk(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("cuivre.runs.record.write_record", fill_the_disk)
     before = sorted(tmp_path.iterdir())
-    assert "two files would be" in cli("run", run_file, "-j", "1").err
+    assert "error: No space left on device" in cli("run", run_file, "-j", "1").err
     assert sorted(tmp_path.iterdir()) == before
 
 
@@ -141,6 +148,7 @@ def test_a_run_that_fails_late_leaves_nothing(cli, run_file, tmp_path):
         ('"données"', '"nowhere"', "nowhere: the corpus root is not a folder"),
         ('"test"', '"nowhere"', "nowhere: there is no such file or folder"),
         ('lang = "fr"', 'lang = "fr"\nterminology = "open-terms"', "cuivre fetch open-terms"),
+        ('team = "lab"', 'team_file = "A-2/x.ann"', "two files would be A-2/x.ann"),
         ("[model]", "[model", "toml:6: not TOML"),
     ],
 )

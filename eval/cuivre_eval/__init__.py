@@ -8,12 +8,12 @@ from cuivre_eval.scoring import Scores, score
 
 if TYPE_CHECKING:
     from cuivre_eval.reporting import report
-    from cuivre_eval.significance import compare
+    from cuivre_eval.significance import Comparison, compare
 
-__all__ = ["Counts", "Scores", "compare", "report", "score"]
+__all__ = ["Comparison", "Counts", "Scores", "compare", "report", "score"]
 
 # Imported on first use, so that scoring does not wait for NumPy.
-_HOMES = {"compare": "significance", "report": "reporting"}
+_HOMES = {"Comparison": "significance", "compare": "significance", "report": "reporting"}
 
 if not TYPE_CHECKING:
 

@@ -1,5 +1,6 @@
 """Sort a run's mentions and the gold's into hits and kinds of error."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from itertools import pairwise
@@ -7,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from cuivre.document import Mention
 from cuivre.text.keys import lookup_key
-from cuivre_eval.measures import Counts, Mentions, by_label, overlapping_pairs, span
+from cuivre_eval.measures import Counts, Mentions, by_label, span
 
 Kind = Literal["correct", "concept", "type", "boundary", "missing", "spurious"]
 
@@ -19,6 +20,8 @@ KINDS: Mapping[Kind, str] = {
     "spurious": "in the run, not in the gold",
     "concept": "right span and label, wrong or no concept",
 }
+
+_NEIGHBOURS = 16
 
 
 class Case(NamedTuple):
@@ -43,7 +46,7 @@ def cases_of(gold: Mentions, run: Mentions, linked: bool) -> list[Case]:
     cases = [Case("concept" if linked and _mislinked(g, r) else "correct", g, r) for g, r in hits]
     cases += [Case("type", g, r) for g, r in mistyped]
     for wanted, given in by_label(gold, run).values():
-        partner = dict(overlapping_pairs(wanted, given))
+        partner = _closest(wanted, given)
         taken = set(partner.values())
         cases += [Case("boundary", wanted[g], given[r]) for g, r in partner.items()]
         cases += [Case("missing", m, None) for at, m in enumerate(wanted) if at not in partner]
@@ -117,6 +120,28 @@ def _mislinked(gold: Mention, run: Mention) -> bool:
 def _distinct(mentions: Mentions) -> Mentions:
     ordered = sorted(mentions, key=lambda m: (m.fragments, m.label, m.concepts))
     return list({(mention.label, span(mention)): mention for mention in ordered}.values())
+
+
+def _closest(gold: Mentions, run: Mentions) -> dict[int, int]:
+    """By position, the run's mention that each of the gold's overlaps most, the best pairs first.
+
+    Only those that start nearby are weighed, so that a heap of mentions costs no more than a row.
+    """
+    extents = sorted((mention.start, mention.end, at) for at, mention in enumerate(run))
+    pairs = []
+    for at, mention in enumerate(gold):
+        start, end = mention.start, mention.end
+        middle = bisect_left(extents, (start, end))
+        for left, right, other in extents[max(0, middle - _NEIGHBOURS) : middle + _NEIGHBOURS]:
+            if (shared := min(end, right) - max(start, left)) > 0:
+                pairs.append((-shared / (max(end, right) - min(start, left)), at, other))
+    partner: dict[int, int] = {}
+    taken = set()
+    for _, at, other in sorted(pairs):
+        if at not in partner and other not in taken:
+            partner[at] = other
+            taken.add(other)
+    return partner
 
 
 def _paired(

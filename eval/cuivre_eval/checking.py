@@ -87,6 +87,8 @@ def check(paths: Sequence[Path], id_pattern: str | None = None, **reading: Any) 
     audit = Audit()
     corpora = {path: read(path, on_problem=audit.errors.append, **reading) for path in paths}
     documents = [document for corpus in corpora.values() for document in corpus]
+    if not documents and len(audit.errors) == 1:
+        raise audit.errors[0]
     id_pattern = id_pattern or (CUI if _uses_cuis(documents) else None)
     for path, corpus in corpora.items():
         findings = [finding for document in corpus for finding in _oddities(document)]
@@ -95,6 +97,7 @@ def check(paths: Sequence[Path], id_pattern: str | None = None, **reading: Any) 
             audit.malformed_concepts += len(malformed)
             findings += malformed
         audit.warnings += located(findings, path, reading.get("encoding"))
+        audit.warnings += _bare_texts(corpus, path)
     audit.shared = _shared_texts(corpora)
     audit.warnings += [
         CuivreError(f"its text is also in another split: {', '.join(others)}", first)
@@ -121,8 +124,6 @@ def named(mention: Mention) -> str:
 
 
 def _oddities(document: Document) -> Iterator[Finding]:
-    if not document.annotated:
-        yield Finding("the text has no .ann file, so training will skip it", document.id)
     for mention, earlier in repeats(document.mentions):
         yield Finding(f"{named(mention)} repeats {named(earlier)}", document.id, mention)
     for mention in document.mentions:
@@ -130,6 +131,21 @@ def _oddities(document: Document) -> Iterator[Finding]:
             yield Finding(f"{named(mention)} covers no word", document.id, mention)
         elif mention.text != mention.text.strip():
             yield Finding(f"{named(mention)} begins or ends with a space", document.id, mention)
+
+
+def _bare_texts(corpus: Sequence[Document], path: Path) -> Iterator[CuivreError]:
+    """Each text with no annotations; or once, a folder of nothing else, as a test set is."""
+    folders = defaultdict(list)
+    for document in corpus:
+        folders[document.id.rpartition("/")[0]].append(document)
+    for folder, documents in folders.items():
+        bare = [document.id for document in documents if not document.annotated]
+        if len(bare) == len(documents) > 1:
+            message = f"none of its {len(bare)} texts has an .ann file, so training will skip them"
+            yield CuivreError(message, path / folder)
+        else:
+            message = "the text has no .ann file, so training will skip it"
+            yield from (CuivreError(message, path / name) for name in bare)
 
 
 def _uses_cuis(documents: Sequence[Document]) -> bool:

@@ -154,12 +154,7 @@ def _right(gold: Mentions, run: Mentions) -> Counts:
 
 
 def _partial(gold: Mentions, run: Mentions) -> Counts:
-    tp = sum(1 for _ in overlapping_pairs(gold, run))
-    return Counts(tp, len(run) - tp, len(gold) - tp)
-
-
-def overlapping_pairs(gold: Mentions, run: Mentions) -> Iterator[tuple[int, int]]:
-    """The positions of as many (gold, run) pairs as can overlap, each mention in one at most.
+    """Count as many (gold, run) pairs as can overlap, each mention in one at most.
 
     The mention that ends first takes, of the other side's that have begun, the one that ends
     first; on intervals that greedy choice is a maximum matching.
@@ -169,6 +164,7 @@ def overlapping_pairs(gold: Mentions, run: Mentions) -> Iterator[tuple[int, int]
     waiting = sorted(extents, reverse=True)
     begun: tuple[list[tuple[int, int]], ...] = ([], [])
     done: set[tuple[int, int]] = set()
+    tp = 0
     for _, end, side, at in sorted(extents, key=lambda extent: extent[1]):
         while waiting and waiting[-1][0] < end:
             _, its_end, its_side, its_at = waiting.pop()
@@ -178,8 +174,9 @@ def overlapping_pairs(gold: Mentions, run: Mentions) -> Iterator[tuple[int, int]
             _, rival = heappop(rivals)
             if (1 - side, rival) not in done:
                 done |= {(side, at), (1 - side, rival)}
-                yield (rival, at) if side else (at, rival)
+                tp += 1
         done.add((side, at))
+    return Counts(tp, len(run) - tp, len(gold) - tp)
 
 
 def _boundaries(gold: Mentions, run: Mentions) -> Counts:

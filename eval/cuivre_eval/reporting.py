@@ -51,10 +51,7 @@ def report(
     documents = [document for document in documents if document.annotated]
     sides = chain((document.mentions for document in documents), *mentions.values())
     labels = sorted({mention.label for side in sides for mention in side})
-    if len(labels) > MAX_LABELS:
-        raise CuivreError(
-            f"a report shows up to {MAX_LABELS} labels, not {len(labels)}; use --relabel"
-        )
+    check_labels(labels)
     seen = None
     if train is not None:
         strings = {m.text for document in documents_of(train) for m in document.mentions}
@@ -95,6 +92,12 @@ def report(
         drawing_style=drawing.STYLE,
     )
     write_text(Path(out), html)
+
+
+def check_labels(labels: Collection[str]) -> None:
+    if len(labels) > MAX_LABELS:
+        message = f"a report shows up to {MAX_LABELS} labels, not {len(labels)}; relabel some"
+        raise CuivreError(message)
 
 
 def _has_concepts(documents: Sequence[Mentions]) -> bool:

@@ -69,7 +69,8 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """What `cuivre compare --json` prints."""
-        return asdict(self) | {"runs": [asdict(standing) for standing in self.runs]}
+        runs = [asdict(standing) | {"verdict": standing.verdict} for standing in self.runs]
+        return asdict(self) | {"runs": runs}
 
     def to_frame(self) -> "DataFrame":
         """A pandas table with a row for each run."""

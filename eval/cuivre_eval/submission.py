@@ -71,6 +71,8 @@ def validate(
     """
     problems: list[CuivreError] = []
     run = read_run(path, texts, on_problem=problems.append, **reading)
+    if not problems and not any(document.annotated for document in run):
+        raise CuivreError("the run has no .ann file, nor annotations in another format", path)
     unreadable = {Path(problem.path or "").stem for problem in problems}
     findings: list[Finding] = []
     for given, document in zip(texts, run, strict=True):
@@ -100,7 +102,23 @@ def write_archive(
     collections: Mapping[str, Mapping[str, Document]], submission: Submission, phase: int, out: Path
 ) -> None:
     """Write a zip whose bytes depend on nothing but the annotations and `submission`."""
+    if out.suffix.lower() != ".zip":
+        raise CuivreError("a submission is a zip archive; end its name with .zip", out)
     _check_replaceable(out)
+    files = members(collections, submission, phase)
+    # Stored, because deflated bytes differ between builds of zlib.
+    with replacing(out) as draft, ZipFile(draft, "w", ZIP_STORED) as archive:
+        archive.comment = _MARK
+        for name, text in files:
+            member = ZipInfo(str(name))
+            member.create_system, member.external_attr = 3, 0o100644 << 16  # a plain Unix file
+            archive.writestr(member, text.encode())
+
+
+def members(
+    collections: Mapping[str, Mapping[str, Document]], submission: Submission, phase: int
+) -> list[tuple[PurePosixPath, str]]:
+    """The path and text of each file of the archive, in order."""
 
     def path(template: str, collection: str = "") -> PurePosixPath:
         names = {"team": submission.team, "run": submission.run}
@@ -118,16 +136,10 @@ def write_archive(
         files += [(folder / f"{id}.ann", brat.render(d)) for id, d in documents.items()]
     for name, count in Counter(name for name, _ in files).items():
         if count > 1:
-            raise CuivreError(f"two files would be {name}; put {{collection}} in the layout", out)
+            raise CuivreError(f"two files would be {name}; put {{collection}} in the layout")
         if escapes(str(name)):
-            raise CuivreError(f"{name} is not a path inside the archive", out)
-    # Stored, because deflated bytes differ between builds of zlib.
-    with replacing(out) as draft, ZipFile(draft, "w", ZIP_STORED) as archive:
-        archive.comment = _MARK
-        for name, text in sorted(files):
-            member = ZipInfo(str(name))
-            member.create_system, member.external_attr = 3, 0o100644 << 16  # a plain Unix file
-            archive.writestr(member, text.encode())
+            raise CuivreError(f"{name} is not a path inside the archive")
+    return sorted(files)
 
 
 def _repeats(document: Document) -> Iterator[Finding]:

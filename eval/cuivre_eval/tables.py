@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 Export = Literal["csv", "markdown", "latex"]
 
 _HEADINGS = ("TP", "FP", "FN", "Precision", "Recall", "F1")
+_SWAPPED = (
+    "The official concept measure counts a missed mention as FP and a spurious one as FN:\n"
+    "read precision and recall from the strict one."
+)
 _FORMULA = re.compile(r"^(?=\s*[=+\-@])")
 _MARKUP = re.compile(r"[\\`*|<>\[\]&]|(?<![^\W_])_|_(?![^\W_])")
 
@@ -27,7 +31,11 @@ def score_tables(scores: Scores) -> str:
     relevant = [name for name in scores if (tp + fp and tp + fn) or "concepts" not in name]
     main = [name for name in ("entities_exact", "concepts_exact") if name in relevant]
     rows = [(MEASURES[name].title, *_cells(scores[name][OVERALL])) for name in relevant]
-    totals = aligned([("Overall, by measure", *_HEADINGS), *rows])
+    totals = (
+        f"Overall  [{scores.signature('MEASURE')}]\n{aligned([('Measure', *_HEADINGS), *rows])}"
+    )
+    if "concepts_exact" in relevant:
+        totals += f"\n\n{_SWAPPED}"
     return "\n\n".join([*(_by_label(scores, name) for name in main), totals])
 
 

@@ -49,6 +49,13 @@ def test_a_text_in_two_splits_is_found_whatever_its_name_and_line_ends(cli, corp
     assert cli("check", root, "--strict").status == 1
 
 
+def test_a_text_with_no_annotations_is_named_but_a_test_set_only_once(cli, corpus):
+    files = {"train/a.txt": "a", "train/a.ann": "", "train/b.txt": "b"}
+    root = corpus("corpus", files | {"test/c.txt": "c", "test/d.txt": "d"})
+    audit = json.loads(cli("check", root, "--json").out)
+    assert places(audit["warnings"]) == [("test", None), ("b", None)]
+
+
 def test_ids_of_another_vocabulary_are_not_malformed_cuis(cli, corpus):
     files = {"a.txt": TEXT, "a.ann": "T1\tDISO 0 4\ttoux\n#1\tAnnotatorNotes T1\tD003371\n"}
     root = corpus("corpus", files)

@@ -48,6 +48,13 @@ def test_each_mention_falls_into_one_kind_of_case():
     ]
 
 
+def test_a_boundary_error_pairs_the_closest_spans():
+    gold = [mention("DISO", "Œdème du genou")]
+    run = [mention("DISO", "Œdème"), mention("DISO", "Œdème du genou, toux")]
+    cases = {case.kind: case.run.text for case in cases_of(gold, run, linked=False)}
+    assert cases == {"boundary": "Œdème du genou, toux", "spurious": "Œdème"}
+
+
 def test_scores_are_sliced_by_training_nesting_and_gaps():
     gold = (*GOLD, mention("DISO", "sèche", "fièvre"), mention("CHEM", "aspirine.", "</script>"))
     table = slices([(TEXT, cases_of(gold, RUN, linked=False))], seen={"oedeme du genou", "toux"})

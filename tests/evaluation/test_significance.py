@@ -71,6 +71,7 @@ def test_the_command_names_runs_by_the_folders_that_differ_and_warns(cli, corpus
     outcome = cli("compare", gold, *runs, "--json")
     scores = [(own["run"], own["f1"]) for own in json.loads(outcome.out)["runs"]]
     assert scores == [("old/out", 0), ("new/out", 1)]
+    assert json.loads(outcome.out)["runs"][1]["verdict"] == "no clear difference"
     assert "too few documents" in outcome.err
     assert "+1.000" in cli("compare", gold, *runs).out
     for style in ("csv", "markdown", "latex"):

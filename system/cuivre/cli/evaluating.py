@@ -34,7 +34,7 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Export = Annotated[Table | None, Option("--table", help="Print a table in this format.")]
 Together = Annotated[
     str | None,
-    Option("--group", metavar="REGEX", help="Documents whose ids give the same match are one."),
+    Option("--group", metavar="REGEX", help="Resample as one the documents whose ids match alike."),
 ]
 
 
@@ -52,10 +52,11 @@ def score(
     format: options.Format = None,
     encoding: options.Encoding = None,
 ) -> None:
-    """Score a run as CLEF eHealth did, per label and overall."""
+    """Score a run as CLEF eHealth did, label by label."""
     import cuivre_eval
     from cuivre_eval.tables import export, score_tables
 
+    _check_one_layout(as_json, table)
     documents, runs = _read(gold, [run], format, encoding, relabel)
     scores = cuivre_eval.score(documents, *runs.values(), measures=measures)
     if as_json:
@@ -82,6 +83,7 @@ def compare(
     import cuivre_eval
     from cuivre_eval.tables import comparison_table, export
 
+    _check_one_layout(as_json, table)
     documents, named = _read(gold, runs, format, encoding, relabel)
     comparison = cuivre_eval.compare(
         documents, named, measure=measure, group=group, samples=samples, seed=seed
@@ -136,7 +138,7 @@ def check(
     format: options.Format = None,
     encoding: options.Encoding = None,
 ) -> None:
-    """List every problem of a corpus, and count what it holds."""
+    """List every problem of a corpus, and count its mentions."""
     from cuivre_eval import checking
 
     audit = checking.check(corpora, id_pattern, **_reading(format, encoding, relabel))
@@ -170,7 +172,7 @@ def package(
     format: options.Format = None,
     encoding: options.Encoding = None,
 ) -> None:
-    """Validate a run against the test texts, and write the zip to hand in."""
+    """Validate a run, and write the zip to hand in."""
     from cuivre.formats import read
     from cuivre_eval.submission import Submission, collections_of, validate, write_archive
 
@@ -193,7 +195,11 @@ def package(
     for problem in problems:
         _log.error("%s", problem)
     if problems:
-        raise CuivreError(f"{len(problems)} problem(s), so no archive was written", run)
+        raise CuivreError(
+            f"{len(problems)} problem(s), so no archive was written; if your task has other "
+            "labels or ids, name them with --labels, --train or --id-pattern",
+            run,
+        )
     if not known:
         _log.warning("the labels were not checked; name them with --labels or --train")
     for key in (key for key, value in descriptions.items() if not value):
@@ -203,6 +209,11 @@ def package(
     write_archive(collections_of(documents, name), submission, phase, out)
     print(f"{out}: a valid run of {len(documents)} document(s)")
     _log.info("the CLEF 2015 layout is not on record; --folder changes ours, %s", folder)
+
+
+def _check_one_layout(as_json: bool, table: Table | None) -> None:
+    if as_json and table:
+        raise typer.BadParameter("give either --json or --table")
 
 
 def _reading(format: str | None, encoding: str | None, relabel: list[str] | None) -> dict[str, Any]:

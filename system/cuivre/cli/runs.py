@@ -17,7 +17,7 @@ def demo(
     out: Annotated[Path, Option(help="The folder to work in.")] = Path("cuivre-demo"),
     jobs: options.Jobs = None,
 ) -> None:
-    """Train, annotate, link and score a small bundled sample, offline."""
+    """Try everything on a small bundled sample, offline."""
     from cuivre.runs.demo import lay_out
 
     run(lay_out(out), out / "run", jobs=jobs)
@@ -36,12 +36,12 @@ def run(
     ] = None,
     root: Annotated[
         Path | None,
-        Option("--corpus-root", "--root", help="The folder that the corpus's paths count from."),
+        Option("--corpus-root", help="The folder that the corpus's paths count from."),
     ] = None,
     terminology: options.Index = None,
     jobs: options.Jobs = None,
 ) -> None:
-    """Train, annotate, link, score and package, as one file describes."""
+    """Train, annotate, score and package as a run file says."""
     from cuivre.runs.execution import execute
     from cuivre.runs.plan import Plan
     from cuivre_eval.tables import score_tables

@@ -1,8 +1,9 @@
 """Train, annotate, link, score and package, into a folder that appears whole or not at all."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import cuivre_eval
@@ -14,7 +15,10 @@ from cuivre.model import Model, train
 from cuivre.progress import track
 from cuivre.runs import record
 from cuivre.runs.plan import Plan
-from cuivre_eval.submission import validate, write_archive
+from cuivre_eval.reporting import check_labels
+from cuivre_eval.submission import members, validate, write_archive
+
+_Collections = Mapping[str, Sequence[Document]]
 
 _log = logging.getLogger(__name__)
 
@@ -34,10 +38,7 @@ def execute(plan: Plan, out: Path, jobs: int | None = None) -> list[Result]:
     record.check_replaceable(out)
     training = _read(plan, *plan.corpus.train)
     tests = {name: _read(plan, part) for name, part in plan.corpus.test.items()}
-    for name, documents in tests.items() if 2 in plan.phases else ():
-        if not any(document.mentions for document in documents):
-            message = "phase 2 links given spans, and these texts have none"
-            raise CuivreError(message, plan.located(plan.corpus.test[name]))
+    _check_before_training(plan, training, tests)
     inputs = record.input_hashes(plan)
 
     submission, results = plan.submission, []
@@ -51,8 +52,7 @@ def execute(plan: Plan, out: Path, jobs: int | None = None) -> list[Result]:
                 for name, documents in tests.items()
             }
             archive = f"{submission.team}_{submission.run}_phase{phase}.zip"
-            by_id = {name: {d.id: d for d in run} for name, run in runs.items()}
-            write_archive(by_id, submission, phase, draft / archive)
+            write_archive(_by_id(runs), submission, phase, draft / archive)
             for name in (name for name in tests if _has_answers(tests[name], phase)):
                 page = Path("reports", f"phase{phase}-{name}.html")
                 cuivre_eval.report(
@@ -80,6 +80,20 @@ def _read(plan: Plan, *parts: Path) -> list[Document]:
     corpus = plan.corpus
     paths = map(plan.located, parts)
     return read(*paths, format=corpus.format, encoding=corpus.encoding, relabel=corpus.relabel)
+
+
+def _check_before_training(plan: Plan, training: Sequence[Document], tests: _Collections) -> None:
+    for name, documents in tests.items() if 2 in plan.phases else ():
+        if not any(document.mentions for document in documents):
+            message = "phase 2 links given spans, and these texts have none"
+            raise CuivreError(message, plan.located(plan.corpus.test[name]))
+    check_labels({m.label for d in chain(training, *tests.values()) for m in d.mentions})
+    for phase in plan.phases:
+        members(_by_id(tests), plan.submission, phase)
+
+
+def _by_id(collections: _Collections) -> dict[str, dict[str, Document]]:
+    return {name: {d.id: d for d in documents} for name, documents in collections.items()}
 
 
 def _answer(
