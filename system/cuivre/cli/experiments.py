@@ -42,7 +42,7 @@ def crossval(
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
 ) -> None:
-    """Estimate how well a system finds entities, by cross-validation."""
+    """Cross-validate a system's entities."""
     from joblib import cpu_count
 
     import cuivre

@@ -1,9 +1,10 @@
 """What the cascade looks words up in: the closed and open dictionaries, and abbreviations."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from cuivre.errors import CuivreError
 from cuivre.recognition.cascade.settings import CascadeSettings
@@ -13,16 +14,19 @@ from cuivre.recognition.protocol import Example, Resources
 from cuivre.text.keys import lookup_key
 
 _CLOSED_FOLDS = 10
+_GRADES = 4
 _UNLABELLED = "?"
-_FILES = ("closed", "names", "heads")
+_FILES = ("closed", "words", "names", "heads")
 
 
 @dataclass(frozen=True, eq=False)
 class Dictionaries:
-    """Three maps from look-up keys to labels."""
+    """Four maps from look-up keys to labels."""
 
     closed: Lexicon
     """The training mentions."""
+    words: Lexicon
+    """Every word of the training texts, with how likely it is to lie in a mention."""
     names: Lexicon
     """The open dictionary's names."""
     heads: Lexicon
@@ -42,7 +46,7 @@ class Dictionaries:
                     if language in (native, "") and word.isalpha():
                         heads.add((word, label or _UNLABELLED))
 
-        return cls(Lexicon.of([]), Lexicon.of(names()), Lexicon.of(sorted(heads)))
+        return cls(Lexicon.of([]), Lexicon.of([]), Lexicon.of(names()), Lexicon.of(sorted(heads)))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -53,9 +57,8 @@ class Dictionaries:
             getattr(self, name).save(folder / f"dictionary-{name}.npz")
 
     def closed_over(self, examples: Iterable[Example]) -> Self:
-        """These dictionaries, with the examples' mentions as the closed one."""
-        mentions = (mention for example in examples for mention in example.mentions)
-        return replace(self, closed=Lexicon.of((lookup_key(m.text), m.label) for m in mentions))
+        """These dictionaries, with the closed ones made from the examples."""
+        return self._closed_over(_Tally.of(examples))
 
     def by_fold(self, examples: Sequence[Example], seed: int) -> list[tuple[list[Example], Self]]:
         """Folds of the examples, each with a closed dictionary made from the other folds alone.
@@ -63,10 +66,45 @@ class Dictionaries:
         A dictionary that held the mention it describes would be always right in training.
         """
         folds = split(examples, _CLOSED_FOLDS, seed)
-        return [
-            (fold, self.closed_over(e for other in folds if other is not fold for e in other))
-            for fold in folds
-        ]
+        whole = _Tally.of(examples)
+        return [(fold, self._closed_over(whole.without(_Tally.of(fold)))) for fold in folds]
+
+    def _closed_over(self, tally: "_Tally") -> Self:
+        return replace(self, closed=Lexicon.of(tally.mentions), words=Lexicon.of(tally.habits()))
+
+
+class _Tally(NamedTuple):
+    """How often some examples hold each mention and each word."""
+
+    mentions: Counter[tuple[str, str]]
+    """By look-up key and label."""
+    words: Counter[str]
+
+    @classmethod
+    def of(cls, examples: Iterable[Example]) -> Self:
+        tally = cls(Counter(), Counter())
+        for example in examples:
+            tally.mentions.update((lookup_key(m.text), m.label) for m in example.mentions)
+            tally.words.update(example.tokens.keys)
+        return tally
+
+    def without(self, part: "_Tally") -> "_Tally":
+        return _Tally(self.mentions - part.mentions, self.words - part.words)
+
+    def habits(self) -> Iterator[tuple[str, str]]:
+        """Each word, with its commonest label and that label's share, or else its frequency."""
+        inside = Counter[tuple[str, str]]()
+        for (key, label), count in self.mentions.items():
+            for word in key.split():
+                inside[word, label] += count
+        rarest_first = sorted((count, label, word) for (word, label), count in inside.items())
+        commonest = {word: (label, count) for count, label, word in rarest_first}
+        for word, count in self.words.items():
+            if word in commonest:
+                label, within = commonest[word]
+                yield word, f"{label} {min(_GRADES * within // count, _GRADES - 1)}"
+            else:
+                yield word, str(min(count.bit_length(), _GRADES - 1))
 
 
 def _open_names(settings: CascadeSettings, resources: Resources) -> Iterator[tuple[str, str, str]]:

@@ -1,32 +1,42 @@
 """The features of tokens for the CRF (section 5.1), and of mentions for reclassifiers (6.2)."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from cuivre.pack import Pack
 from cuivre.recognition.cascade.dictionaries import Dictionaries
 from cuivre.recognition.cascade.glossary import Glossary, Use
+from cuivre.recognition.cascade.repeats import Repeats
 from cuivre.recognition.cascade.settings import CascadeSettings
 from cuivre.recognition.crf.attributes import Columns, Template
 from cuivre.recognition.crf.batch import Batch, Span
 from cuivre.recognition.lexicon import Match, longest
 from cuivre.text.keys import lookup_key
+from cuivre.text.tokens import Tokens
 
-_REPEATS = re.compile(r"(.)\1+")
+_RUN = re.compile(r"(.)\1+")
+_LONGEST_WORD = 14
+_AFFIXES = {f"prefix_{size}": slice(size) for size in (2, 3, 4, 5)} | {
+    f"suffix_{size}": slice(-size, None) for size in (1, 2, 3, 4, 5, 6)
+}
+_OF_ABBREVIATION = ("abbreviation", "expansion", "expansion_2", "its_habit", "its_suffix")
 
 
 def templates_of(settings: CascadeSettings, has_pos: bool) -> list[Template]:
     """The templates of the settings' groups that lie inside the window."""
     reach = settings.window // 2
-    near = (-1, 0, 1)
+    here, near = (0,), (-1, 0, 1)
     groups: dict[str, dict[str, Iterable[int]]] = {
-        "word": {"word": range(-reach, reach + 1), "bigram": (0, 1) if reach else ()},
-        "orthography": {"shape": near},
-        "affix": dict.fromkeys(("prefix", "suffix", "short_prefix", "short_suffix"), (0,)),
-        "dictionary": {"closed": near, "open": near, "head": near},
-        "abbreviation": dict.fromkeys(("abbreviation", "expansion", "expansion_2"), (0,)),
+        "word": {"word": range(-reach, reach + 1), "bigram": range(1 - reach, reach + 1)},
+        "orthography": {"shape": near, "length": here},
+        "affix": dict.fromkeys(_AFFIXES, here) | {"suffix_3": near},
+        "dictionary": dict.fromkeys(("closed", "habit", "open", "head"), near)
+        | {"habit_and_shape": here},
+        "abbreviation": dict.fromkeys(_OF_ABBREVIATION, here),
         "pos": {"pos": (-1, 0, 1, 2) if has_pos else ()},
+        "document": dict.fromkeys(("prominence", "first_before", "first_after"), here),
     }
     return [
         Template(column, offset)
@@ -38,35 +48,51 @@ def templates_of(settings: CascadeSettings, has_pos: bool) -> list[Template]:
     ]
 
 
+class Background:
+    """What is gathered from whole texts, before they are cut into batches."""
+
+    def __init__(self, texts: Sequence[Tokens], pack: Pack) -> None:
+        self.glossary = Glossary(texts, pack)
+        self.repeats = Repeats(texts)
+
+
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """A batch, with what the dictionaries say of it."""
+    """A batch, with what the dictionaries and its own texts say of it."""
 
     batch: Batch
     dictionaries: Dictionaries
-    glossary: Glossary
+    background: Background
     settings: CascadeSettings
 
     @cached_property
     def columns(self) -> Columns:
         batch, keys = self.batch, self.batch.keys
         shape_of = {word: _shape(word) for word in set(batch.words)}
+        shapes = [shape_of[word] for word in batch.words]
+        habits, repeats = self.dictionaries.words.get(keys), self.background.repeats.of(batch)
         previous = ["", *keys[:-1]]
         for first in batch.bounds[:-1].tolist():
             previous[first] = ""
         return {
             "word": keys,
             "bigram": [f"{before} {key}" for before, key in zip(previous, keys, strict=False)],
-            "shape": [shape_of[word] for word in batch.words],
-            "prefix": [key[:4] for key in keys],
-            "suffix": [key[-4:] for key in keys],
-            "short_prefix": [key[:3] for key in keys],
-            "short_suffix": [key[-3:] for key in keys],
+            "shape": shapes,
+            "length": [str(min(len(key), _LONGEST_WORD)) for key in keys],
+            **{name: [key[affix] for key in keys] for name, affix in _AFFIXES.items()},
+            "habit": habits,
+            "habit_and_shape": list(map(" ".join, zip(habits, shapes, strict=True))),
             "closed": self._bio(longest(self.dictionaries.closed.matches(batch))),
             "open": self._bio(longest(self.dictionaries.names.matches(batch))),
             "head": self.dictionaries.heads.get(keys),
             "pos": batch.pos or [],
             **self._abbreviation_columns(),
+            "prominence": [
+                f"{repeat.prominence} {bool(habit)}"
+                for repeat, habit in zip(repeats, habits, strict=True)
+            ],
+            "first_before": [repeat.before for repeat in repeats],
+            "first_after": [repeat.after for repeat in repeats],
         }
 
     def describe(self, span: Span) -> Iterator[str]:
@@ -97,7 +123,7 @@ class Reading:
 
     @cached_property
     def _uses(self) -> dict[int, Use]:
-        return {use.first: use for use in self.glossary.uses(self.batch)}
+        return {use.first: use for use in self.background.glossary.uses(self.batch)}
 
     def _abbreviation_columns(self) -> Columns:
         """The class of each abbreviation, and the two words at the head of its expansion."""
@@ -119,7 +145,9 @@ class Reading:
         columns = {
             "abbreviation": classes,
             "expansion": heads,
-            "expansion_2": [w[1] for w in words],
+            "expansion_2": [second for _, second, *_ in words],
+            "its_habit": self.dictionaries.words.get(heads),
+            "its_suffix": [head[-3:] for head in heads],
         }
         return {
             name: self._bio(Match(u.first, u.stop, v) for u, v in zip(uses, values, strict=True))
@@ -145,4 +173,4 @@ def _shape(word: str) -> str:
         "A" if sign.isupper() else "a" if sign.isalpha() else "0" if sign.isdigit() else sign
         for sign in word
     )
-    return _REPEATS.sub(r"\1", "".join(classes))
+    return _RUN.sub(r"\1", "".join(classes))

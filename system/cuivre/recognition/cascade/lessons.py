@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from cuivre.pack import Pack
 from cuivre.recognition.cascade.dictionaries import Dictionaries
-from cuivre.recognition.cascade.features import Reading
-from cuivre.recognition.cascade.glossary import Glossary
+from cuivre.recognition.cascade.features import Background, Reading
 from cuivre.recognition.cascade.reclassifier import Lesson
 from cuivre.recognition.cascade.settings import CascadeSettings
 from cuivre.recognition.cascade.tagger import ANY_LABEL, Tagger
@@ -42,12 +41,11 @@ def lessons_from_gold(
     seed: int,
 ) -> Iterator[Lesson]:
     """Every continuous mention: where the CRF gives no label, its output adds nothing to them."""
-    glossary = Glossary([example.tokens for example in examples], pack)
     for fold, own in dictionaries.by_fold(examples, seed):
-        batch = Batch.whole([example.tokens for example in fold])
-        reading = Reading(batch, own, glossary, settings)
+        texts = [example.tokens for example in fold]
+        reading = Reading(Batch.whole(texts), own, Background(texts, pack), settings)
         for place, label in _gold(fold).items():
-            if rows := batch.rows(*place):
+            if rows := reading.batch.rows(*place):
                 yield Lesson(list(reading.describe(Span(*rows, ANY_LABEL, 1))), label)
 
 

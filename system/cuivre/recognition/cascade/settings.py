@@ -10,17 +10,18 @@ from cuivre.recognition.crf.engines import EngineName
 from cuivre.recognition.crf.tags import Nested
 from cuivre.settings import Settings
 
-Group = Literal["word", "orthography", "affix", "dictionary", "abbreviation", "pos"]
+Group = Literal["word", "orthography", "affix", "dictionary", "abbreviation", "pos", "document"]
 Reclassify = Literal["vote", "svm", "maxent", "none"]
 
 
 class CascadeSettings(Settings):
     """The keys of a pack's cascade.toml, of --settings and of --set."""
 
-    engine: EngineName = "crfsuite"
-    cost: float = Field(default=1, gt=0, allow_inf_nan=False)
+    engine: EngineName = "scipy"
+    cost: float = Field(default=4, gt=0, allow_inf_nan=False)
     """CRF++'s -c: the higher, the weaker the regularisation."""
-    iterations: int = Field(default=60, ge=1)
+    iterations: int | None = Field(default=None, ge=1)
+    """The most that the engine may take, in place of its own limit."""
     nested: Nested = "outermost"
     decoding: Decoding = "marginals"
     threshold: float = Field(default=0.3, ge=0, le=1)

@@ -7,8 +7,7 @@ from typing import NamedTuple, Self
 
 from cuivre.pack import Pack
 from cuivre.recognition.cascade.dictionaries import Dictionaries
-from cuivre.recognition.cascade.features import Reading, templates_of
-from cuivre.recognition.cascade.glossary import Glossary
+from cuivre.recognition.cascade.features import Background, Reading, templates_of
 from cuivre.recognition.cascade.settings import CascadeSettings
 from cuivre.recognition.crf.attributes import Attributes
 from cuivre.recognition.crf.batch import Batch, Span
@@ -48,12 +47,12 @@ class Tagger:
         dictionaries: Dictionaries,
         seed: int,
     ) -> Self:
-        glossary = Glossary([example.tokens for example in examples], pack)
         folds = dictionaries.by_fold(examples, seed)
         columns: dict[str, list[str]] = defaultdict(list)
         for fold, own in folds:
-            batch = Batch.whole([example.tokens for example in fold])
-            for name, column in Reading(batch, own, glossary, settings).columns.items():
+            texts = [example.tokens for example in fold]
+            reading = Reading(Batch.whole(texts), own, Background(texts, pack), settings)
+            for name, column in reading.columns.items():
                 columns[name] += column
         in_order = [example for fold, _ in folds for example in fold]
         if settings.separate:
@@ -71,9 +70,9 @@ class Tagger:
         self, texts: Sequence[Tokens], least: float
     ) -> Iterator[tuple[Reading, list[Proposal]]]:
         """Batch by batch, the spans with at least that probability of being a mention."""
-        glossary = Glossary(texts, self.pack)
+        background = Background(texts, self.pack)
         for batch in Batch.several(texts):
-            reading = Reading(batch, self.dictionaries, glossary, self.settings)
+            reading = Reading(batch, self.dictionaries, background, self.settings)
             table = self.attributes.encode(reading.columns, batch.bounds)
             steps = Steps(batch.bounds)
             spans = self.crf.spans(table, steps, self.labels, 0, self.settings.decoding)

@@ -21,6 +21,8 @@ from cuivre.recognition.crf.quick import SciPy
 
 EngineName = Literal["crfpp", "crfsuite", "scipy"]
 
+_ENOUGH_ITERATIONS = {"crfpp": 200, "crfsuite": 200, "scipy": 50}
+
 
 class Engine(Protocol):
     """A trainer that minimises the negative log-likelihood plus ‖w‖² / (2 × cost)."""
@@ -28,7 +30,8 @@ class Engine(Protocol):
     def train(self, problem: Problem) -> Crf: ...
 
 
-def load_engine(name: EngineName, cost: float, iterations: int) -> Engine:
+def load_engine(name: EngineName, cost: float, iterations: int | None = None) -> Engine:
+    iterations = iterations or _ENOUGH_ITERATIONS[name]
     if name == "crfsuite":
         return CrfSuite(cost, iterations)
     if name == "scipy":

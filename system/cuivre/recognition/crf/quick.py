@@ -16,6 +16,9 @@ from cuivre.recognition.crf.problem import Problem
 _CURVATURE = 0.01
 """About what each occurrence of an attribute adds to the objective's second derivative."""
 
+_LEAST_GAIN = 1e-4
+"""Training stops when a step lowers the objective by less than this share, as in CRF++."""
+
 _FREQUENT = 3
 """A rarer attribute has weights only for the tags that it was seen with, as in CRFsuite."""
 
@@ -54,7 +57,7 @@ class SciPy:
                 np.zeros(len(free)),
                 jac=True,
                 method="L-BFGS-B",
-                options={"maxiter": self.iterations, "maxcor": 5},
+                options={"maxiter": self.iterations, "maxcor": 5, "ftol": _LEAST_GAIN},
             )
         weights.ravel()[free] = best.x * scale
         crf = problem.blank()

@@ -16,7 +16,8 @@ class WiEnreSettings(Settings):
     engine: EngineName = "crfpp"
     cost: float = Field(default=3, gt=0, allow_inf_nan=False)
     """CRF++'s -c: the higher, the weaker the regularisation."""
-    iterations: int = Field(default=100, ge=1)
+    iterations: int | None = Field(default=None, ge=1)
+    """The most that the engine may take, in place of its own limit."""
     nested: Nested = "outermost"
     decoding: Decoding = "marginals"
     threshold: float = Field(default=0.15, ge=0, le=1)
