@@ -37,7 +37,7 @@ def fetch(
         bool, typer.Option("--no-verify", help="Accept a file whose checksum has changed.")
     ] = False,
 ) -> None:
-    """Download a public corpus, or build an index of open terminologies, and print its path."""
+    """Download a public corpus or the open terminologies. Its path is printed."""
     from cuivre.fetch import Fetcher
     from cuivre.fetch.indexes import build_index
     from cuivre.files import cache_folder

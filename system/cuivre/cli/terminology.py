@@ -37,7 +37,7 @@ def build(
     ] = None,
     groups: Annotated[
         list[str] | None,
-        Option("--group", help="Keep the names of this semantic group or label. Repeatable."),
+        Option("--semantic-group", help="Keep the names of this group or label. Repeatable."),
     ] = None,
     ids: Annotated[
         str, Option(help="The ids that ontologies give: UMLS, MESH, another prefix, or own.")
@@ -70,6 +70,37 @@ def build(
 
 
 @app.command()
+def search(
+    index: _Index,
+    text: Annotated[str, Argument(help="A mention, as it would be written.")],
+    lang: Annotated[
+        str | None,
+        Option(help="The pack that translates it. [default: a bundled one that the index uses]"),
+    ] = None,
+    label: Annotated[str, Option(help="Favour the concepts that have this label.")] = "",
+    count: Annotated[int, Option(min=1, max=20, help="How many candidates to show.")] = 10,
+) -> None:
+    """Show the candidate concepts for a string."""
+    from tabulate import tabulate
+
+    from cuivre.linking import look_up
+    from cuivre.pack import Pack
+    from cuivre.terminology import Terminology
+
+    terminology = Terminology.open(index)
+    pack = Pack.load(lang or _bundled_language(terminology))
+    rows = [
+        (id, score, " ".join(terminology.labels(id)), terminology.preferred_name(id, pack.language))
+        for id, score in look_up(text, label, pack, terminology, count)
+    ]
+    if rows:
+        headers = "concept", "score", "labels", "name"
+        print(tabulate(rows, headers, floatfmt=".2f", disable_numparse=[0, 2, 3]))
+    else:
+        _log.info("no name in the index is like it")
+
+
+@app.command()
 def info(index: _Index) -> None:
     """Show an index's sources, with their versions and licences."""
     from cuivre.terminology import Terminology
@@ -84,6 +115,15 @@ def _describe(terminology: "Terminology") -> None:
     print(tabulate(terminology.sources, headers, intfmt=",", disable_numparse=[0, 1, 2, 3]))
     concepts = len(terminology.arrays.concepts.ids)
     print(f"\n{concepts:,} concepts; fingerprint {terminology.fingerprint}")
+
+
+def _bundled_language(terminology: "Terminology") -> str:
+    """English names need no translation, so another language's pack serves both."""
+    from cuivre.pack import BUNDLED
+    from cuivre.terminology.records import ENGLISH
+
+    others = (code for code in terminology.languages if code != ENGLISH)
+    return next((code for code in others if (BUNDLED / code / "pack.toml").exists()), ENGLISH)
 
 
 def _values(repeated: list[str] | None) -> list[str]:

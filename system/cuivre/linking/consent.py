@@ -22,8 +22,9 @@ def check_consent(settings: LinkerSettings) -> None:
         wanted.append(settings.finder_url or settings.finder_program or settings.finder)
     allowed = {name.strip() for name in environ.get(VARIABLE, "").split(",")}
     if not allowed.issuperset(wanted):
+        places = " and ".join(map(repr, wanted))
         raise CuivreError(
-            f"this model links by sending the text of each mention to {' and '.join(map(repr, wanted))}; "
+            f"this model links by sending the text of each mention to {places}; "
             f"if you agree, set {VARIABLE}={shlex.quote(','.join(wanted))}, "
             "or else annotate with --no-link"
         )

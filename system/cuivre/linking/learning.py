@@ -12,16 +12,20 @@ from numpy.typing import NDArray
 
 from cuivre.document import Document
 from cuivre.folds import assign_folds
-from cuivre.linking import ranking
+from cuivre.linking.candidates import Search
 from cuivre.linking.memory import Link, Memory
-from cuivre.linking.ranked import Ranked, Tools, Weighing
+from cuivre.linking.ranker import Ranker
 from cuivre.linking.readings import key_of
+from cuivre.linking.settings import LinkerSettings
+from cuivre.linking.weighing import Weighing, weigh
+from cuivre.terminology import Terminology
 
 _log = logging.getLogger(__name__)
 
 _FOLDS = 10
 _LEAST_EXAMPLES = 200
 """With fewer right or fewer wrong candidates than this, the fixed score ranks better than trees."""
+_CUI, _LIKE_CUI = re.compile(r"C\d{7}", re.ASCII), re.compile(r"C\d{4}")
 
 
 class _Lesson(NamedTuple):
@@ -33,38 +37,57 @@ class _Lesson(NamedTuple):
 
 
 def learn(
-    documents: Sequence[Document], groups: Sequence[str], tools: Tools, seed: int, jobs: int
-) -> Ranked:
+    documents: Sequence[Document],
+    groups: Sequence[str],
+    settings: LinkerSettings,
+    search: Search,
+    seed: int,
+    jobs: int,
+) -> tuple[Memory, Ranker]:
     """Remember every link, and train trees if there are enough of them."""
-    lessons = _lessons(documents, groups, tools)
-    memory = _memory(lessons, tools)
+    lessons = _lessons(documents, groups, _usable_ids(documents, settings, search.terminology))
+    memory = _memory(lessons, search.terminology)
     if sum(len(lesson.links) for lesson in lessons) < _LEAST_EXAMPLES:
-        return Ranked(tools, memory)
+        return memory, Ranker()
 
     sizes = [len(lesson.document.mentions) for lesson in lessons]
     folds = assign_folds([lesson.group for lesson in lessons], sizes, _FOLDS, seed)
+    dealt = list(zip(lessons, folds, strict=True))
     weighings, marks = [], []
     for held_out in sorted(set(folds)):
-        held = [
-            lesson.document for lesson, fold in zip(lessons, folds, strict=True) if fold == held_out
-        ]
-        others = (lesson for lesson, fold in zip(lessons, folds, strict=True) if fold != held_out)
-        blind = Ranked(tools, _memory(others, tools))
-        weighings.append(blind.weigh(held))
-        marks.append(_right(held, weighings[-1], blind.memory))
+        held = [lesson.document for lesson, fold in dealt if fold == held_out]
+        blind = _memory((lesson for lesson, fold in dealt if fold != held_out), search.terminology)
+        weighings.append(weigh(held, search, blind))
+        marks.append(_right(held, weighings[-1], blind))
     right = np.concatenate(marks)
     if min(right.sum(), (~right).sum()) < _LEAST_EXAMPLES:
-        return Ranked(tools, memory)
-
-    trees = ranking.fit([weighing.rows for weighing in weighings], right, seed, jobs)
-    best = [ranking.best_confidences(weighing.rows, trees) for weighing in weighings]
-    asked = sum(weighing.size for weighing in weighings)
-    return Ranked(tools, memory, trees, ranking.best_threshold(np.concatenate(best), asked))
+        return memory, Ranker()
+    return memory, Ranker.fit(weighings, right, seed, jobs)
 
 
-def _lessons(documents: Sequence[Document], groups: Sequence[str], tools: Tools) -> list[_Lesson]:
+def _usable_ids(
+    documents: Iterable[Document], settings: LinkerSettings, terminology: Terminology | None
+) -> dict[str, str]:
+    """The training ids that are well formed, each with the id to give in its place."""
+    ids = sorted({id for document in documents for m in document.mentions for id in m.concepts})
+    current = terminology.current(ids) if terminology and settings.follow_retired else ids
+    pattern = re.compile(settings.id_pattern or ".+")
+    if not settings.id_pattern and 2 * sum(bool(_LIKE_CUI.match(id)) for id in ids) >= len(ids):
+        pattern = _CUI
+    usable = {id: now for id, now in zip(ids, current, strict=True) if pattern.fullmatch(now)}
+    if retired := [id for id, now in usable.items() if id != now]:
+        _log.info("following %d retired id(s), such as %s", len(retired), retired[0])
+    if unfit := [id for id in ids if id not in usable]:
+        level = logging.INFO if usable and settings.id_pattern else logging.WARNING
+        message = 'not learning %d id(s), such as "%s", that do not fit linker.id_pattern (%s)'
+        _log.log(level, message, len(unfit), unfit[0], pattern.pattern)
+    return usable
+
+
+def _lessons(
+    documents: Sequence[Document], groups: Sequence[str], usable: dict[str, str]
+) -> list[_Lesson]:
     """The documents that have concepts; the mentions of a single group are shared among several."""
-    usable = _usable_ids(documents, tools)
     lessons = []
     for document, group in zip(documents, groups, strict=True):
         linked = [
@@ -72,32 +95,17 @@ def _lessons(documents: Sequence[Document], groups: Sequence[str], tools: Tools)
             for mention in document.mentions
             if mention.concepts
         ]
-        lessons += [(replace(document, mentions=tuple(linked)), group)] if linked else []
+        if linked:
+            lessons.append((document.with_mentions(linked), group))
     if len({group for _, group in lessons}) == 1:
         share = -(-sum(len(document.mentions) for document, _ in lessons) // _FOLDS)
         runs = [
-            replace(document, mentions=document.mentions[first : first + share])
+            document.with_mentions(document.mentions[first : first + share])
             for document, _ in lessons
             for first in range(0, len(document.mentions), share)
         ]
         lessons = [(run, str(number)) for number, run in enumerate(runs)]
     return [_Lesson(document, group, _links(document)) for document, group in lessons]
-
-
-def _usable_ids(documents: Iterable[Document], tools: Tools) -> dict[str, str]:
-    """The training ids that fit the pattern, each with the id to give in its place."""
-    ids = sorted({id for document in documents for m in document.mentions for id in m.concepts})
-    follow = (
-        tools.terminology.current if tools.terminology and tools.settings.follow_retired else list
-    )
-    pattern = re.compile(tools.settings.id_pattern or ".+")
-    usable = {id: now for id, now in zip(ids, follow(ids), strict=True) if pattern.fullmatch(now)}
-    if retired := [id for id, now in usable.items() if id != now]:
-        _log.info("following %d retired id(s), such as %s", len(retired), retired[0])
-    if unfit := [id for id in ids if id not in usable]:
-        level = logging.INFO if usable else logging.WARNING
-        _log.log(level, "%d id(s) do not fit id_pattern, such as %s", len(unfit), unfit[0])
-    return usable
 
 
 def _links(document: Document) -> set[Link]:
@@ -106,8 +114,8 @@ def _links(document: Document) -> set[Link]:
     return {link for link in links if link.key}
 
 
-def _memory(lessons: Iterable[_Lesson], tools: Tools) -> Memory:
-    return Memory(Counter(link for lesson in lessons for link in lesson.links), tools.terminology)
+def _memory(lessons: Iterable[_Lesson], terminology: Terminology | None) -> Memory:
+    return Memory(Counter(link for lesson in lessons for link in lesson.links), terminology)
 
 
 def _right(documents: Sequence[Document], weighing: Weighing, memory: Memory) -> NDArray[np.bool_]:
@@ -118,6 +126,5 @@ def _right(documents: Sequence[Document], weighing: Weighing, memory: Memory) ->
         for mention, slot in zip(document.mentions, slots, strict=True)
         for id in mention.concepts
     }
-    rows = weighing.rows
-    offered = zip(rows.slot.tolist(), memory.ids(rows.concept.tolist()), strict=True)
+    offered = zip(weighing.slot.tolist(), memory.ids(weighing.concept), strict=True)
     return np.array([pair in gold for pair in offered], np.bool_)

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -12,6 +12,8 @@ from cuivre.terminology import Terminology
 from cuivre.terminology.ragged import Integers, offsets_of
 from cuivre.terminology.stems import stem
 from cuivre.terminology.tabulation import Tabulator
+
+_FILE = "memory.json"
 
 
 class Link(NamedTuple):
@@ -54,21 +56,18 @@ class Memory:
         columns = np.array(rows, np.int64).reshape(-1, 4)[names.argsort(kind="stable")].T
         self.key, self.label, self.concept, self.count = columns
 
+    @staticmethod
+    def is_saved_in(folder: Path) -> bool:
+        return (folder / _FILE).exists()
+
     @classmethod
-    def load(cls, path: Path, terminology: Terminology | None) -> Self:
-        rows = json.loads(path.read_bytes())
+    def load(cls, folder: Path, terminology: Terminology | None) -> Self:
+        rows = json.loads((folder / _FILE).read_bytes())
         return cls(Counter({Link(*row[:3]): row[3] for row in rows}), terminology)
 
-    def save(self, path: Path) -> None:
+    def save(self, folder: Path) -> None:
         rows = (json.dumps([*link, count]) for link, count in sorted(self._counts.items()))
-        path.write_bytes(("[\n" + ",\n".join(rows) + "\n]\n").encode())
-
-    def __len__(self) -> int:
-        return len(self._counts)
-
-    @property
-    def labels(self) -> list[str]:
-        return list(self._labels)
+        (folder / _FILE).write_bytes(("[\n" + ",\n".join(rows) + "\n]\n").encode())
 
     def key_numbers(self, keys: Iterable[str]) -> Integers:
         """Each key's number, or -1 if training never saw it."""
@@ -78,9 +77,9 @@ class Memory:
         """Each label's number; one that training never saw is numbered after the last."""
         return np.array([self._labels.get(label, len(self._labels)) for label in labels], np.int64)
 
-    def ids(self, concepts: Sequence[int]) -> list[str]:
-        known = len(self._known)
-        return [self._known[n].decode() if n < known else self._own[n - known] for n in concepts]
+    def ids(self, concepts: Integers) -> list[str]:
+        known, numbers = len(self._known), concepts.tolist()
+        return [self._known[n].decode() if n < known else self._own[n - known] for n in numbers]
 
 
 def _numbered(values: Iterable[str]) -> dict[str, int]:

@@ -85,10 +85,13 @@ def _expanded(text: str, long_forms: dict[tuple[str, ...], str]) -> str:
 
 
 class Reader:
+    """Gives the readings of a batch of questions."""
+
     def __init__(
         self, pack: Pack, rules: RuleTranslator | None, translator: Translator | None
     ) -> None:
         """`rules` translates inside the search; `translator` adds one more string to search for."""
+        self.language = pack.language
         self._stop_words = pack.stop_words
         self._meanings = listed(pack)
         self._rules, self._translator = rules, translator

@@ -32,9 +32,10 @@ class LinkerSettings(Settings):
     finder_release: str | None = None
     finder_program: str | None = None
     encoder: str | None = None
+    """A sentence encoder, by Hugging Face name or folder, that adds candidates from the index."""
     threshold: float | None = Field(default=None, ge=0, le=1)
     """The least confidence of a link; by default, the one that is best for F1."""
-    runners_up: int = Field(default=2, ge=0, le=5)
+    runners_up: int = Field(default=2, ge=0, le=4)
     follow_retired: bool = True
     """Whether a training id that the UMLS has retired becomes the one it was merged into."""
 

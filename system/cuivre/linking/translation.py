@@ -103,7 +103,7 @@ class RuleTranslator:
             yield stem(noun), _DERIVED
 
     def _likeliest(self, words: Sequence[str]) -> Iterator[str]:
-        """Each word's gloss; else its most trusted sense, among those the terminology uses if any."""
+        """Each word's gloss, or else its most trusted sense; one that the index uses goes first."""
         bases = [[stem(word), *map(stem, self._rules.inflections.rewrite(word))] for word in words]
         listed = self._listed([base for forms in bases for base in forms])
         trust: defaultdict[tuple[int, bytes], float] = defaultdict(float)

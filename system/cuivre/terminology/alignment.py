@@ -4,7 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cuivre.terminology.ragged import Integers, best_per_key, gather, offsets_of, places_in_runs
+from cuivre.terminology.ragged import (
+    Integers,
+    best_per_key,
+    gather,
+    offsets_of,
+    paired,
+    places_in_runs,
+    unpaired,
+)
 from cuivre.terminology.table import NameTable
 
 _ENGLISH_NAMES = 5
@@ -21,14 +29,14 @@ def align(
 
     `foreign` and `english` choose among the parallel columns `names` and `concepts`.
     """
-    size = len(table.weights)
     foreign_names, english_names = _name_pairs(table, names, concepts, foreign, english)
     pair, foreign_rows = gather(table.name_offsets, foreign_names)
     word, english_rows = gather(table.name_offsets, english_names[pair])
-    links = table.name_stems[foreign_rows][word].astype(np.int64) * size
-    entries, entry = np.unique(links + table.name_stems[english_rows], return_inverse=True)
-    stem, other = np.divmod(entries, size)
-    del links, english_rows
+    links = paired(table.name_stems[foreign_rows][word], table.name_stems[english_rows])
+    del english_rows
+    entries, entry = np.unique(links, return_inverse=True)
+    del links
+    stem, other = unpaired(entries)
 
     counts = np.ones(len(entries))
     for _ in range(_ROUNDS):
@@ -50,8 +58,7 @@ def _name_pairs(
 ) -> tuple[Integers, Integers]:
     """Foreign and English names of one concept; in a large index, an even sample of them."""
     (foreign_concepts, foreign_names), (english_concepts, english_names) = (
-        np.divmod(np.unique(concepts[side].astype(np.int64) * len(table) + names[side]), len(table))
-        for side in (foreign, english)
+        unpaired(np.unique(paired(concepts[side], names[side]))) for side in (foreign, english)
     )
     shortest = places_in_runs(english_concepts) < _ENGLISH_NAMES
     counts = np.bincount(english_concepts[shortest], minlength=concepts.max() + 1)

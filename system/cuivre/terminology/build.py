@@ -56,6 +56,9 @@ def build(
                 _write(Writer(draft, database), found, selection)
         except sqlite3.OperationalError as error:
             raise CuivreError(f"cannot write the index: {error}", out) from error
+        except OverflowError as error:
+            message = "an index holds at most 65,535 sources and as many sets of labels"
+            raise CuivreError(f"{message}; check the lists' source and label columns") from error
     return Terminology.open(out)
 
 

@@ -11,7 +11,14 @@ from weakref import finalize
 import numpy as np
 
 from cuivre.errors import CuivreError
-from cuivre.terminology.layout import DATABASE, Arrays, SourceFacts, map_arrays, read_manifest
+from cuivre.terminology.layout import (
+    DATABASE,
+    REMEDY,
+    Arrays,
+    SourceFacts,
+    map_arrays,
+    read_manifest,
+)
 from cuivre.terminology.ragged import Integers, find
 from cuivre.terminology.records import ENGLISH
 
@@ -76,6 +83,11 @@ class Terminology:
         best = min(self._select(query, [concept]), key=rank, default=None)
         return best[0] if best else None
 
+    def labels(self, concept: str) -> tuple[str, ...]:
+        """The labels that any source gives the concept."""
+        [number] = self.numbers([concept])
+        return self.label_sets[self.arrays.concepts.labels[number]] if number >= 0 else ()
+
     def current(self, concepts: Sequence[str]) -> list[str]:
         """The concepts, with each retired id replaced by the one that it was merged into."""
         merged = self._group("SELECT retired, current FROM mergers WHERE retired IN ({})", concepts)
@@ -84,10 +96,9 @@ class Terminology:
     def numbers(self, concepts: Iterable[str]) -> Integers:
         """Each concept's position in the arrays, or -1."""
         ids = self.arrays.concepts.ids
-        encoded = (concept.encode() for concept in concepts)
-        return find(
-            ids, np.array([id if len(id) <= ids.itemsize else b"" for id in encoded], ids.dtype)
-        )
+        # NumPy would cut an id that is longer than the column is wide, and so find another.
+        asked = [id if len(id) <= ids.itemsize else b"" for id in map(str.encode, concepts)]
+        return find(ids, np.array(asked, ids.dtype))
 
     def translations(self, keys: Iterable[bytes], language: str) -> dict[bytes, list[str]]:
         """By its stems, one space apart, the English that the word lists give a word or phrase."""
@@ -109,5 +120,4 @@ class Terminology:
         try:
             yield from self._database.execute(query, parameters)
         except sqlite3.DatabaseError as error:
-            message = f"{error}; copy or build the index again"
-            raise CuivreError(message, self.path / DATABASE) from error
+            raise CuivreError(f"{error}; {REMEDY}", self.path / DATABASE) from error

@@ -20,6 +20,7 @@ MANIFEST = "index.json"
 DATABASE = "names.sqlite"
 KIND = "cuivre-terminology"
 FORMAT = 1
+REMEDY = "copy or build the index again"
 
 SCHEMA = """
 CREATE TABLE names (
@@ -97,10 +98,17 @@ def map_arrays(kind: type[T], folder: Path, prefix: str = "") -> T:
     values = {
         name: map_arrays(hint, folder, f"{prefix}{name}.")
         if isinstance(hint, type) and is_dataclass(hint)
-        else np.asarray(np.load(folder / f"{prefix}{name}.npy", mmap_mode="r"))
+        else _map_array(folder / f"{prefix}{name}.npy")
         for name, hint in get_type_hints(kind).items()
     }
     return kind(**values)
+
+
+def _map_array(path: Path) -> NDArray[Any]:
+    try:
+        return np.asarray(np.load(path, mmap_mode="r"))
+    except (OSError, ValueError) as error:
+        raise CuivreError(f"cannot read it ({error}); {REMEDY}", path) from error
 
 
 def write_manifest(folder: Path, facts: Mapping[str, Any]) -> None:
@@ -118,10 +126,11 @@ def read_manifest(folder: Path) -> dict[str, Any]:
             "upgrade Cuivre or build the index again",
             folder,
         )
+    if not manifest.keys() >= {"fingerprint", "sources", "languages", "labels"}:
+        raise CuivreError(f"it is damaged; {REMEDY}", folder / MANIFEST)
     for name, size in manifest["sizes"].items():
         if not (folder / name).is_file() or (folder / name).stat().st_size != size:
-            message = "the file is missing or has changed; copy or build the index again"
-            raise CuivreError(message, folder / name)
+            raise CuivreError(f"the file is missing or has changed; {REMEDY}", folder / name)
     return manifest
 
 

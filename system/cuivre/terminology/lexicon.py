@@ -7,8 +7,9 @@ from typing import Self
 
 import numpy as np
 
+from cuivre.arrays import Floats
 from cuivre.terminology.queries import Equivalents
-from cuivre.terminology.ragged import Floats, Integers, find, gather, offsets_of
+from cuivre.terminology.ragged import Integers, find, gather, offsets_of
 from cuivre.terminology.stems import STEM_BYTES
 from cuivre.terminology.vocabulary import Stems, as_stems
 

@@ -8,7 +8,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from cuivre.terminology.ragged import Floats, Integers, offsets_of
+from cuivre.arrays import Floats
+from cuivre.terminology.ragged import Integers, offsets_of
 from cuivre.terminology.stems import stem
 from cuivre.terminology.vocabulary import Stems, as_stems
 

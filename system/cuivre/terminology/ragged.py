@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cuivre.arrays import Floats
+
 Integers = NDArray[np.integer[Any]]
-Floats = NDArray[np.floating[Any]]
 
 
 def offsets_of(lengths: Integers) -> Integers:
@@ -22,6 +23,15 @@ def gather(offsets: Integers, lists: Integers) -> tuple[Integers, Integers]:
     lengths = offsets[lists + 1] - starts
     owners = np.repeat(np.arange(len(lists)), lengths)
     return owners, np.arange(len(owners)) + (starts - offsets_of(lengths)[:-1])[owners]
+
+
+def paired(major: Integers, minor: Integers) -> Integers:
+    """Two columns of numbers below 2**31 as one, which sorts by the first and then the second."""
+    return major.astype(np.int64) << 32 | minor
+
+
+def unpaired(pairs: Integers) -> tuple[Integers, Integers]:
+    return pairs >> 32, pairs & 0xFFFFFFFF
 
 
 def run_starts(keys: Integers) -> NDArray[np.bool_]:

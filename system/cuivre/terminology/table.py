@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cuivre.arrays import Floats
 from cuivre.terminology.queries import Queries
 from cuivre.terminology.ragged import (
-    Floats,
     Integers,
     best_per_key,
     find,
     gather,
     offsets_of,
+    paired,
     run_starts,
+    unpaired,
 )
 from cuivre.terminology.vocabulary import Likenesses, Vocabulary
 
@@ -38,6 +40,8 @@ class Matches(NamedTuple):
     """The similarity of the query's worst matched word, stop words aside."""
     spare: Floats
     """The weight of the name's words that match nothing."""
+    guessed: Floats
+    """The share of the query that is matched by likeness of spelling alone."""
     exact: NDArray[np.bool_]
     """Whether the two have the same stems in the same order."""
 
@@ -49,6 +53,8 @@ class _Links(NamedTuple):
     stem: Integers
     position: Integers
     similarity: Floats
+    guessed: NDArray[np.bool_]
+    """Whether the stem is only spelt like the word."""
 
 
 @dataclass(frozen=True)
@@ -74,10 +80,9 @@ class NameTable:
         links = self._link(queries)
         found = find(self.digests, queries.digests)
         same = np.flatnonzero(found >= 0)
-        exact = same * len(self) + self.digest_names[found[same]]
-        query, name = self._retrieve(queries, links, count)
-        pairs = np.union1d(exact, query * len(self) + name)
-        query, name = np.divmod(pairs, max(len(self), 1))
+        exact = paired(same, self.digest_names[found[same]])
+        pairs = np.union1d(exact, paired(*self._retrieve(queries, links, count)))
+        query, name = unpaired(pairs)
         covers = self._compare(queries, links, query, name)
         return Matches(query, name, *covers, find(exact, pairs) >= 0)
 
@@ -96,8 +101,9 @@ class NameTable:
         position, rows = gather(offsets, queries.words)
         rows = known[rows]
         query = queries.offsets.searchsorted(position, side="right") - 1
-        links = _Links(query, stem[rows], position, similarity[rows])
-        best = best_per_key(query * len(stems) + links.stem, links.similarity)
+        guessed = rows >= len(words) + len(equivalents.word)
+        links = _Links(query, stem[rows], position, similarity[rows], guessed)
+        best = best_per_key(paired(query, links.stem), links.similarity)
         return _Links(*(column[best] for column in links))
 
     def _retrieve(self, queries: Queries, links: _Links, count: int) -> tuple[Integers, Integers]:
@@ -110,9 +116,8 @@ class NameTable:
         # Indices as narrow as the postings' keep SciPy from widening those in memory.
         arrays = weights, links.stem[content].astype(np.int32), offsets.astype(np.int32)
         vectors = csr_array(arrays, shape=(len(queries), len(self.weights)))
-        work = offsets_of(
-            self.posting_offsets[vectors.indices + 1] - self.posting_offsets[vectors.indices]
-        )
+        stems = vectors.indices
+        work = offsets_of(self.posting_offsets[stems + 1] - self.posting_offsets[stems])
         batches = np.flatnonzero(run_starts(work[offsets[:-1]] // _POSTINGS_AT_ONCE)).tolist()
         best = []
         for first, after in pairwise([*batches, len(queries)]):
@@ -129,14 +134,15 @@ class NameTable:
 
     def _compare(
         self, queries: Queries, links: _Links, query: Integers, name: Integers
-    ) -> tuple[Floats, Floats, Floats, Floats]:
+    ) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+        """The columns of `Matches` from `query_cover` to `guessed`."""
+
         def per_pair(pairs: Integers, values: Floats) -> Floats:
             return np.bincount(pairs, values, len(query))
 
         pair, rows = gather(self.name_offsets, name)
         stem = self.name_stems[rows]
-        size = len(self.weights)
-        link = find(links.query * size + links.stem, query[pair] * size + stem)
+        link = find(paired(links.query, links.stem), paired(query[pair], stem))
         owner, positions = gather(queries.offsets, query)
         shift = offsets_of(np.diff(queries.offsets)[query])[:-1] - queries.offsets[query]
 
@@ -147,6 +153,8 @@ class NameTable:
         best = best_per_key(slots, similarity)
         in_query, in_name = np.zeros(len(positions)), np.zeros(len(stem))
         in_query[slots[best]] = in_name[linked[best]] = similarity[best]
+        guessed = np.zeros(len(positions))
+        guessed[slots[best]] = links.guessed[link[linked[best]]]
 
         minor = queries.minor[positions]
         query_weights, name_weights = np.where(minor, _MINOR_WEIGHT, 1.0), self.weights[stem]
@@ -157,6 +165,7 @@ class NameTable:
             per_pair(pair, in_name * name_weights) / per_pair(pair, name_weights),
             weakest,
             per_pair(pair, (in_name == 0) * name_weights),
+            per_pair(owner, guessed * query_weights) / per_pair(owner, query_weights),
         )
 
     @cached_property

@@ -7,7 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from cuivre.terminology.ragged import Floats, Integers, best_per_key
+from cuivre.arrays import Floats
+from cuivre.terminology.ragged import Integers, best_per_key, paired
 from cuivre.terminology.stems import STEM_BYTES
 
 Stems = NDArray[np.bytes_]
@@ -74,7 +75,7 @@ class Vocabulary:
 
         rows, columns = np.nonzero(similarity >= _LEAST_SIMILARITY)
         found = Likenesses(rows, numbers[rows, columns], similarity[rows, columns])
-        kept = best_per_key(found.asked * len(self.stems) + found.stem, found.similarity)
+        kept = best_per_key(paired(found.asked, found.stem), found.similarity)
         kept = kept[best_per_key(found.asked[kept], found.similarity[kept], _KEPT)]
         return Likenesses(*(column[kept] for column in found))
 
@@ -88,9 +89,8 @@ def _letters(stems: Stems) -> NDArray[np.uint8]:
 
 
 def _reverse(stems: Stems) -> Stems:
-    places = np.char.str_len(stems).astype(np.int8)[:, None] - np.arange(
-        1, STEM_BYTES + 1, dtype=np.int8
-    )
+    lengths = np.char.str_len(stems).astype(np.int8)
+    places = lengths[:, None] - np.arange(1, STEM_BYTES + 1, dtype=np.int8)
     # A negative place counts from the end, where it finds the zeros that pad the stem.
     letters = np.take_along_axis(_letters(stems), places, axis=1)
     return letters.view(stems.dtype)[:, 0]

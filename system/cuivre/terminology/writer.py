@@ -14,7 +14,7 @@ from cuivre.terminology import layout
 from cuivre.terminology.alignment import align
 from cuivre.terminology.layout import Arrays, Concepts, Senses, SourceFacts
 from cuivre.terminology.lexicon import Lexicon
-from cuivre.terminology.ragged import Integers, offsets_of, run_starts
+from cuivre.terminology.ragged import Integers, offsets_of, paired, run_starts, unpaired
 from cuivre.terminology.records import ENGLISH, Merger, Origin, Pair, Record, Standing, Term
 from cuivre.terminology.stems import stems_of
 from cuivre.terminology.tabulation import Tabulator
@@ -87,10 +87,8 @@ class Writer:
 
     def _add_term(self, term: Term, input_name: str) -> None:
         if stems := stems_of(term.text):
-            language, source = (
-                self._languages[term.language],
-                self._sources[term.origin, input_name],
-            )
+            language = self._languages[term.language]
+            source = self._sources[term.origin, input_name]
             facts = self._labels[term.labels], language, term.standing.value, source
             self._tabulator.add(stems, language)
             self._name_concepts.append(self._concepts[term.concept])
@@ -132,8 +130,7 @@ class Writer:
         numbers = renumbered.astype(np.int32)[np.asarray(self._name_concepts)]
 
         label_sets = list(self._labels)
-        pairs = np.unique(numbers.astype(np.int64) * len(label_sets) + labels)
-        concept, label_set = np.divmod(pairs, len(label_sets))
+        concept, label_set = unpaired(np.unique(paired(numbers, labels)))
         united = label_set[run_starts(concept)].astype(np.uint16)
         for row in np.flatnonzero(~run_starts(concept)):
             union = {*label_sets[united[concept[row]]], *label_sets[label_set[row]]}

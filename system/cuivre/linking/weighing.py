@@ -1,0 +1,77 @@
+"""Set the candidates of some documents' mentions against their rivals and their document."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from cuivre.arrays import Floats
+from cuivre.document import Document
+from cuivre.linking.candidates import Search
+from cuivre.linking.hits import Columns
+from cuivre.linking.memory import Memory
+from cuivre.linking.readings import Question, questions_of
+from cuivre.terminology.ragged import (
+    Integers,
+    gather,
+    offsets_of,
+    paired,
+    places_in_runs,
+    run_starts,
+)
+
+_COMPARED = "score", "memory_score", "index_score", "encoder_score", "uses", "names"
+
+
+class Weighing(NamedTuple):
+    """A row for each candidate of each slot. Mentions that ask the same in a document share one."""
+
+    slots: list[list[int]]
+    """The slot of each mention of each document."""
+    size: int
+    slot: Integers
+    concept: Integers
+    features: Columns
+
+
+def weigh(documents: Sequence[Document], search: Search, memory: Memory) -> Weighing:
+    """Search once for each distinct question, and describe its candidates in each document."""
+    questions: defaultdict[Question, int] = defaultdict(count().__next__)
+    numbers: defaultdict[tuple[int, int], int] = defaultdict(count().__next__)
+    slots = [
+        [numbers[questions[question], i] for question in questions_of(document)]
+        for i, document in enumerate(documents)
+    ]
+    question, concept, score, evidence = search(list(questions), memory)
+    features = {"score": score, "place_in_list": places_in_runs(question), **evidence}
+    for key in filter(features.__contains__, _COMPARED):
+        features[f"{key}_lead"] = features[key] - _best_other(question, features[key])[0]
+
+    asked, document = np.array(list(numbers), np.int64).reshape(-1, 2).T
+    slot, row = gather(offsets_of(np.bincount(question, minlength=len(questions))), asked)
+    features = {key: column[row] for key, column in features.items()}
+    features |= _elsewhere(paired(document[slot], concept[row]), features)
+    return Weighing(slots, len(numbers), slot, concept[row], features)
+
+
+def _elsewhere(concept_in_document: Integers, features: Columns) -> Columns:
+    """How surely another string of the document has the concept, and how much longer that is."""
+    first_choices = features["score"] * (features["place_in_list"] == 0)
+    other, row = _best_other(concept_in_document, first_choices)
+    longer = features["letters"][row] - features["letters"]
+    return {"elsewhere": other, "elsewhere_longer": np.where(other > 0, longer, 0)}
+
+
+def _best_other(keys: Integers, values: Floats) -> tuple[Floats, Integers]:
+    """For each row, the highest value among the other rows of its key, or 0; and that row."""
+    order = np.lexsort((-values, keys))
+    starts = run_starts(keys[order])
+    positions = np.arange(len(keys))
+    leader = positions - places_in_runs(keys[order])
+    rival = np.where(starts, np.minimum(positions + 1, len(keys) - 1), leader)
+    alone = starts & np.append(starts[1:], True)[: len(keys)]
+    best, row = np.empty_like(values), np.empty_like(order)
+    best[order], row[order] = np.where(alone, 0, values[order][rival]), order[rival]
+    return best, row
