@@ -49,16 +49,22 @@ def decode(
     return "\ufeff" + text if keep_bom and data.startswith(BOM_UTF8) else text
 
 
-def text_stream(file: IO[bytes], path: Path, encoding: str | None = None) -> TextIOWrapper:
+def text_stream(file: IO[bytes], encoding: str | None = None) -> TextIOWrapper:
     """A file too large to hold, as text in which a byte that does not decode is `UNDECODED`."""
     if encoding is None:
         encoding = "utf_16" if file.read(2) in (BOM_LE, BOM_BE) else _encoding_of_most(file)
         file.seek(0)
+    check_encoding(encoding)
+    name = "utf-8-sig" if lookup(encoding).name == "utf-8" else encoding
+    return TextIOWrapper(file, name, errors="surrogateescape", newline="")
+
+
+def check_encoding(encoding: str | None) -> None:
     try:
-        name = "utf-8-sig" if lookup(encoding).name == "utf-8" else encoding
-        return TextIOWrapper(file, name, errors="surrogateescape", newline="")
+        "a".encode(encoding or "utf-8")
     except LookupError as error:
-        raise CuivreError(f"cannot read it as {encoding}: {error}", path) from error
+        message = f'unknown encoding "{encoding}"; name one such as utf-8, cp1252 or mac-roman'
+        raise CuivreError(message) from error
 
 
 def _encoding_of(data: bytes) -> str | None:

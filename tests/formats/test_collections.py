@@ -106,6 +106,7 @@ def test_json_lines_takes_the_spans_of_other_tools(files):
         ("a.jsonl", '[\n{"text": ""}]', ":1: it is one JSON value"),
         ("a.jsonl", '{"cuivre": 2, "text": ""}', ":1: it has format 2"),
         ("a.jsonl", "", ": it holds no document"),
+        ("a.xml", "\n", ": the file is empty"),
         ("a.pdf", "%PDF", ": cannot tell its format"),
     ],
 )

@@ -9,7 +9,7 @@ import pytest
 
 from cuivre import CuivreError, read, write
 from cuivre.files import decode
-from cuivre.formats import archives
+from cuivre.formats import archives, reading
 
 TEXT = "Fièvre 🤒 et toux\nŒdème de l'épaule\nSouffle au cœur, uvéite\n"
 WORDS = ["Fièvre", "toux", "l'épaule", "cœur", "uvéite"]
@@ -58,6 +58,8 @@ def test_bytes_that_are_no_known_text_are_refused(data):
 def test_a_named_encoding_is_obeyed(files):
     corpus = files({"a.txt": "fièvre".encode("mac-roman")})
     assert read(corpus, encoding="mac-roman")[0].text == "fièvre"
+    with pytest.raises(CuivreError, match='unknown encoding "utf9"'):
+        read(corpus, encoding="utf9", on_problem=print)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -78,7 +80,7 @@ def test_a_folder_saved_on_windows_gives_the_same_mentions(files, encoding):
         (TEXT, annotations(TEXT, lambda s: len(s.encode())), "in UTF-8 bytes"),
         (TEXT, annotations(nfd(TEXT), spell=nfd), "on decomposed accents"),
         (TEXT.replace("\n", " \n"), annotations(TEXT), "without the spaces"),
-        (bom(crlf(TEXT)), annotations(TEXT, utf16_units), "CRLF and in UTF-16 units"),
+        (bom(crlf(TEXT)), annotations(TEXT, utf16_units), "order mark and in UTF-16 units"),
     ],
 )
 def test_offsets_counted_another_way_are_realigned_and_said_once(files, caplog, text, ann, cause):
@@ -101,6 +103,31 @@ def test_offsets_counted_another_way_are_realigned_and_said_once(files, caplog, 
 def test_a_text_that_was_retyped_keeps_its_mentions(files, retype):
     corpus = files({"a.txt": retype(TEXT), "a.ann": annotations(TEXT)})
     assert found(corpus) == list(map(retype, WORDS))
+
+
+@pytest.mark.parametrize(
+    ("text", "span", "word"),
+    [(bom("Un oedème"), "3 9", "oedème"), ("fièvre et toux", "0 7", "fièvre")],
+)
+def test_a_counting_that_fits_exactly_beats_one_that_takes_in_a_space(files, text, span, word):
+    assert found(files({"a.txt": text, "a.ann": f"T1\tX {span}\t{word}"})) == [word]
+
+
+def test_a_span_that_was_selected_with_a_space_keeps_it(files):
+    assert found(files({"a.txt": "toux et", "a.ann": "T1\tX 0 5\ttoux"})) == ["toux "]
+
+
+def test_a_label_is_one_label_however_its_line_was_typed(files):
+    ann = "T1\tSymptôme\u00a00\u00a06\tFièvre\n" + nfd("T2\tSymptôme 12 16\ttoux\n")
+    (document,) = read(files({"a.txt": TEXT, "a.ann": ann}))
+    assert [mention.label for mention in document.mentions] == ["Symptôme", "Symptôme"]
+
+
+def test_a_text_past_the_limit_is_refused_without_being_decoded(tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "_MAX_TEXT_BYTES", 99)
+    (tmp_path / "a.txt").write_bytes(b"\x81" * 100)
+    with pytest.raises(CuivreError, match="over the limit of 99 bytes"):
+        read(tmp_path)
 
 
 def test_offsets_that_no_counting_explains_are_refused(files):

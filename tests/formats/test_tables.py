@@ -69,7 +69,7 @@ def test_a_bad_row_spoils_no_other(files, row, message):
 
 
 def test_a_missing_column_is_named_beside_those_that_are_there(files):
-    with pytest.raises(CuivreError, match=r"a\.csv:1: .*no text column.*id, body.*--text-column"):
+    with pytest.raises(CuivreError, match=r"a\.csv:1: .*no text column.*id, body.*--format"):
         read(files({"a.csv": "id,body\n1,toux\n"}) / "a.csv")
 
 

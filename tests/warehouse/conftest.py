@@ -11,15 +11,14 @@ SAMPLE = BUNDLED / "fr/sample"
 
 @pytest.fixture(scope="session")
 def saved_model(tmp_path_factory):
-    """The folder of a model that is quick to train and has an index."""
+    """The folder of a model of two labels, with an index."""
     folder = tmp_path_factory.mktemp("warehouse")
     build([SAMPLE / "terms.tsv"], folder / "index")
     model = cuivre.train(
         cuivre.read(SAMPLE / "train", relabel={"DISO": "DISO", "ANAT": "ANAT", "*": ""}),
         lang="fr",
-        system="wi-enre",
         terminology=folder / "index",
-        recogniser={"engine": "crfsuite", "iterations": 15},
+        recogniser={"folds": 2},
         jobs=1,
     )
     model.save(folder / "model")

@@ -7,8 +7,8 @@ import pyarrow
 import pytest
 from pyarrow import parquet
 
-from cuivre import read
-from cuivre.warehouse import job
+from cuivre import load, read
+from cuivre.formats import reading
 from cuivre.warehouse.rows import Row, write_rows
 
 TEXT = "Fièvre et toux.\r\nDouleur du genou.\r\n"
@@ -33,8 +33,12 @@ def rows_in(path):
         with path.open(encoding="utf-8", newline="") as file:
             records = list(csv.DictReader(file) if path.suffix == ".csv" else map(json.loads, file))
     return [
-        (r["note_id"], int(r["start"]), int(r["end"]), r["text"], r["label"])
-        + (r["concept"] or None, r["preferred_name"] or None)
+        (
+            r["note_id"],
+            int(r["start"]),
+            int(r["end"]),
+            *(r[key] or None for key in Row._fields[3:7]),
+        )
         for r in records
     ]
 
@@ -48,9 +52,39 @@ def test_each_text_gets_an_ann_whose_offsets_index_its_file(cli, saved_model, te
 
 
 def test_with_texts_the_output_opens_in_brat(cli, saved_model, texts, tmp_path):
+    (texts / "a.txt").write_bytes("Fièvre.\r\n".encode("cp1252"))
     cli("annotate", saved_model, texts, "--out", tmp_path / "out", "--with-texts")
-    assert (tmp_path / "out/a.txt").read_bytes() == (texts / "a.txt").read_bytes()
+    assert (tmp_path / "out/a.txt").read_bytes() == "Fièvre.\r\n".encode()
+    assert (tmp_path / "out/a.ann").read_bytes().startswith("T1\tDISO 0 6\tFièvre\n".encode())
+    # The model found no ANAT here, but whoever corrects its work may.
     assert "[entities]\nANAT\nDISO\n" in (tmp_path / "out/annotation.conf").read_text()
+
+
+def test_json_lines_of_documents_keep_the_runners_up(cli, saved_model, texts, tmp_path):
+    out = tmp_path / "run.jsonl"
+    assert cli("annotate", saved_model, texts, "--out", out).status == 0
+    assert "--to jsonl-documents" in cli("convert", out, "--out", tmp_path / "brat").err
+    cli("annotate", saved_model, texts, "--out", out, "--to", "jsonl-documents", "--overwrite")
+    wanted = load(saved_model).annotate("\ufeff" + TEXT).mentions
+    found = read(out)[0].mentions
+    assert found == wanted
+    assert [m.candidates for m in found] == [m.candidates for m in wanted]
+    assert found[0].candidates[0].concept == "C0015967"
+
+
+@pytest.mark.parametrize(
+    ("out", "options", "message"),
+    [
+        ("out.xlsx", [], "pass --to csv"),
+        ("out", ["--to", "cvs"], 'did you mean "csv"'),
+        ("out.csv", ["--with-texts"], "folder of brat files"),
+        ("in", ["--to", "csv"], "a folder of that name"),
+        ("in/a.txt", ["--to", "brat"], "a file of that name"),
+    ],
+)
+def test_an_output_that_cannot_be_written_is_refused_first(cli, texts, out, options, message):
+    status, _, err = cli("annotate", "no-model", texts, "--out", texts.parent / out, *options)
+    assert (status, message in err) == (1, True)
 
 
 def test_a_user_s_annotations_are_not_overwritten(cli, saved_model, texts):
@@ -108,7 +142,7 @@ def test_a_table_of_notes_gives_a_row_a_mention(cli, saved_model, notes, expecte
 
 
 def test_bad_notes_are_reported_and_stop_no_other(cli, saved_model, tmp_path, monkeypatch):
-    monkeypatch.setattr(job, "MAX_CHARACTERS", 50)
+    monkeypatch.setattr(reading, "MAX_CHARACTERS", 50)
     lines = [{"id": 1, "text": "Fièvre."}, {"id": 2}, {"id": 3, "text": "\ud800"}]
     lines += [{"id": 4, "text": "x" * 51}, {"id": 5, "text": "Fièvre."}]
     source, out = tmp_path / "notes.jsonl", tmp_path / "out.csv"
@@ -116,14 +150,14 @@ def test_bad_notes_are_reported_and_stop_no_other(cli, saved_model, tmp_path, mo
     status, _, err = cli("annotate", saved_model, source, "--out", out)
     assert status == 1
     assert [row[0] for row in rows_in(out)] == ["1", "5"]
-    for place in ("notes.jsonl:2:", "notes.jsonl:3:", "notes.jsonl:6:", "4: the text has 51"):
+    for place in ("notes.jsonl:2:", "notes.jsonl:3:", "notes.jsonl:6:", '"4" has 51 char'):
         assert err.count(place) == 1
 
 
 def test_nothing_is_written_when_nothing_can_be_read(cli, saved_model, table):
     out = table.with_name("out.csv")
     status, _, err = cli("annotate", saved_model, table, "--out", out, "--text-column", "body")
-    assert (status, err.count("error:")) == (1, 1)
+    assert (status, err.count("error:"), "--text-column" in err) == (1, 1, True)
     assert names(table.parent) == ["notes.csv"]
 
 

@@ -1,7 +1,9 @@
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
+from pyarrow import parquet
 
 from cuivre import CuivreError
 
@@ -21,7 +23,9 @@ def spark():
         session.stop()
 
 
-def test_spark_gives_the_rows_of_one_machine(spark, saved_model, notes, expected, tmp_path):
+def test_spark_gives_the_rows_of_one_machine(spark, cli, saved_model, notes, table, tmp_path):
+    from pyspark import SparkFiles
+
     from cuivre.integrations.spark import annotate
 
     model = shutil.copytree(saved_model, tmp_path / "model")
@@ -30,9 +34,17 @@ def test_spark_gives_the_rows_of_one_machine(spark, saved_model, notes, expected
     mentions = annotate(frame, model, terminology=index)
     shutil.rmtree(model)  # so the executors have only what was shipped
     shutil.rmtree(index)
-    assert [tuple(row)[:7] for row in mentions.collect()] == [
-        (int(name), *rest) for name, *rest in expected
+    cli("annotate", saved_model, table, "--out", tmp_path / "local.parquet")
+    local = parquet.read_table(tmp_path / "local.parquet").to_pylist()
+    assert len(local) > len(notes)
+    assert [row.asDict() for row in mentions.collect()] == [
+        row | {"note_id": int(row["note_id"])} for row in local
     ]
+
+    # A worker that loaded the model again would now miss it.
+    (shipped,) = Path(SparkFiles.getRootDirectory()).glob("cuivre-model-*/manifest.json")
+    shipped.unlink()
+    assert mentions.count() == len(local)
 
 
 def test_spark_names_a_missing_column(spark, saved_model):
@@ -43,7 +55,7 @@ def test_spark_names_a_missing_column(spark, saved_model):
 
 
 def test_spacy_finds_the_component_and_fills_its_spans(saved_model, notes, expected):
-    nlp = pytest.importorskip("spacy").blank("fr")
+    nlp = pytest.importorskip("spacy").blank("xx")
     nlp.add_pipe("cuivre", config={"model": str(saved_model)})
     groups = [(doc, doc.spans["cuivre"]) for doc in nlp.pipe(text for _, text in notes)]
     spans = [span for _, group in groups for span in group]
@@ -52,4 +64,5 @@ def test_spacy_finds_the_component_and_fills_its_spans(saved_model, notes, expec
         assert (span.label_, span.kb_id_) == (label, concept or "")
     doc = nlp("Fièvre et toux.")
     assert doc.spans["cuivre"].attrs["fragments"] == [[[0, 6]], [[10, 14]]]
-    assert doc.to_bytes()
+    restored = type(doc)(nlp.vocab).from_bytes(doc.to_bytes())
+    assert [span.text for span in restored.spans["cuivre"]] == ["Fièvre", "toux"]

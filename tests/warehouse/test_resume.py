@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from cuivre.warehouse import job
-from cuivre.warehouse.journal import Journal, journal_at
+from cuivre.warehouse.journal import Journal, journal_beside
 
 KILLED_AFTER_NINE_BATCHES = """
 import os, signal, sys
@@ -13,10 +13,11 @@ from cuivre.warehouse import job, journal
 
 def record(self, number, *rest, record=journal.Journal.record):
     record(self, number, *rest)
-    if number == 8:
+    if len(self) == 9:
         os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
 
-job._BATCH_NOTES, journal.Journal.record = 1, record
+job._BATCH_CHARACTERS = job._CHARACTERS_FOR_A_WORKER = 1
+journal.Journal.record = record
 main(sys.argv[1:])
 """
 
@@ -24,7 +25,7 @@ main(sys.argv[1:])
 @pytest.fixture
 def annotate(cli, saved_model, table, monkeypatch):
     """Run a job of one note a batch; give its output and the batches that it computed."""
-    monkeypatch.setattr(job, "_BATCH_NOTES", 1)
+    monkeypatch.setattr(job, "_BATCH_CHARACTERS", 1)
     real_record = Journal.record
 
     def run(name, *options, interrupt_at=None):
@@ -53,7 +54,8 @@ def test_a_killed_job_of_two_workers_resumes_to_the_bytes_of_one(annotate, saved
     )
     assert killed.returncode != 0
     assert not out.exists()
-    assert annotate("out.csv") == (annotate("whole.csv")[0], [9, 10, 11])
+    resumed, computed = annotate("out.csv")
+    assert (resumed, len(computed)) == (annotate("whole.csv")[0], 3)
     assert not out.with_name("out.csv.unfinished").exists()
 
 
@@ -68,7 +70,18 @@ def test_other_options_reuse_nothing(annotate):
     assert annotate("out.csv", "--no-link")[1] == list(range(12))
 
 
+def test_an_input_that_changes_under_the_job_is_refused(cli, saved_model, table, monkeypatch):
+    def edit_the_table(*arguments):
+        table.write_bytes(table.read_bytes().replace(b"toux", b"rhume"))
+        return False
+
+    monkeypatch.setattr(Journal, "holds", edit_the_table)
+    status, _, err = cli("annotate", saved_model, table, "--out", table.with_name("out.csv"))
+    assert (status, "the input changed" in err) == (1, True)
+    assert list(table.parent.iterdir()) == [table]
+
+
 def test_two_jobs_cannot_write_one_output(cli, saved_model, table):
-    with journal_at(table.with_name("out.csv.unfinished")):
+    with journal_beside(table.with_name("out.csv")):
         status, _, err = cli("annotate", saved_model, table, "--out", table.with_name("out.csv"))
     assert (status, "another job" in err) == (1, True)

@@ -43,8 +43,8 @@ def annotate(
     to: Annotated[
         str | None,
         typer.Option(
-            help="brat, csv, tsv, jsonl, parquet, pubtator, bioc or conll. "
-            "[default: by the name of --out]"
+            help="A table (csv, tsv, jsonl, parquet) or a corpus (brat, pubtator, bioc, conll, "
+            "jsonl-documents). [default: by the name of --out]"
         ),
     ] = None,
     threshold: options.Threshold = None,
@@ -65,7 +65,7 @@ def annotate(
     """Find and link the mentions of texts. Run it again to resume an interrupted job."""
     from cuivre.formats.reader import Reader
     from cuivre.warehouse import job
-    from cuivre.warehouse.outputs import Output
+    from cuivre.warehouse.outputs import output_at
     from cuivre.warehouse.workers import Task
 
     task = Task(model, terminology, threshold, link=not no_link)
@@ -74,16 +74,18 @@ def annotate(
         return
     if text is not None or not inputs or out is None:
         raise typer.BadParameter("give either INPUT... and --out, or --text")
-    output = Output.at(out, to, texts=with_texts, overwrite=overwrite)
-    reader = Reader(format, encoding, _log.error, True, id_column, text_column)
+    output = output_at(out, to, texts=with_texts, overwrite=overwrite)
+    reader = Reader(
+        format, encoding, _log.error, texts_only=True, id_column=id_column, text_column=text_column
+    )
     summary = job.annotate(task, inputs, reader, output, jobs)
     if not summary.notes:
         raise typer.Exit(1)
     summary.lost.pop("confidences", None)
     warn_of_losses(summary.lost, output.format)
     _log.info("annotated %d text(s) into %s", summary.notes, out)
-    if summary.problems:
-        raise CuivreError(f"{summary.problems} problem(s), listed above, kept texts out of {out}")
+    if reader.problems:
+        raise CuivreError(f"{reader.problems} problem(s), listed above, kept texts out of {out}")
 
 
 @app.command()
@@ -99,23 +101,29 @@ def link(
     terminology: MovedIndex = None,
     with_texts: WithTexts = False,
     overwrite: Overwrite = False,
+    relabel: options.Relabel = None,
     format: options.Format = None,
     encoding: options.Encoding = None,
 ) -> None:
-    """Give concepts to mentions that are already marked, and change nothing else."""
+    """Give concepts to mentions that are already marked. Nothing else changes."""
     import cuivre
     from cuivre.formats.writing import output_format
     from cuivre.progress import track
 
     to = output_format(out, to)
-    documents = cuivre.read(*inputs, format=format, encoding=encoding)
+    renames = options.pairs(relabel, "--relabel")
+    documents = cuivre.read(*inputs, format=format, encoding=encoding, relabel=renames)
     given = [document for document in documents if document.annotated]
     if not given:
         raise CuivreError("no text has spans to link; `cuivre annotate` finds them", inputs[0])
     if skipped := [document.id for document in documents if not document.annotated]:
         _log.warning("skipping %d text(s) with no spans, such as %s", len(skipped), skipped[0])
-    linked = track(cuivre.load(model, terminology=terminology).link(given), "linking", len(given))
-    warn_of_losses(cuivre.write(linked, out, format=to, texts=with_texts, overwrite=overwrite), to)
+    loaded = cuivre.load(model, terminology=terminology)
+    linked = track(loaded.link(given), "linking", len(given))
+    lost = cuivre.write(
+        linked, out, format=to, texts=with_texts, labels=loaded.labels, overwrite=overwrite
+    )
+    warn_of_losses(lost, to)
     _log.info("linked the mentions of %d text(s) into %s", len(given), out)
 
 

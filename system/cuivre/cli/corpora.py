@@ -37,7 +37,7 @@ def convert(
     format: options.Format = None,
     encoding: options.Encoding = None,
 ) -> None:
-    """Write corpora in another format, and say what that format cannot hold."""
+    """Write corpora in another format. It says what that format cannot hold."""
     from cuivre.formats import read, write
     from cuivre.formats.writing import output_format
 

@@ -30,14 +30,20 @@ class Alignment(NamedTuple):
     """How the offsets had been counted, if that was not as brat does."""
 
 
+class _Faults(NamedTuple):
+    misfits: int
+    ragged: int
+    """Mentions that fit but for a space at an edge, as they may under the wrong counting."""
+
+
 _COUNTINGS = (
-    (
-        Counting("without the byte-order mark", r"\A\ufeff"),
-        Counting("with a byte-order mark that the text has lost", r"\A(?!\ufeff)", lead=1),
-    ),
     (
         Counting("on LF line ends where the text has CRLF", r"\r(?=\n)"),
         Counting("on CRLF line ends where the text has LF", r"(?<!\r)\n", lambda char: 2),
+    ),
+    (
+        Counting("without the byte-order mark", r"\A\ufeff"),
+        Counting("with a byte-order mark that the text has lost", r"\A(?!\ufeff)", lead=1),
     ),
     (
         Counting("in UTF-16 units", "[\U00010000-\U0010ffff]", lambda char: 2),
@@ -49,7 +55,7 @@ _COUNTINGS = (
         Counting("without the spaces that end lines", r"(?<![ \t])[ \t]++(?=\r?\n)"),
     ),
 )
-"""Causes that may come together, one from each group."""
+"""Causes that may come together, one from each group. The likelier are first."""
 
 
 def align(text: str, claimed: Sequence[Mention]) -> Alignment:
@@ -57,19 +63,19 @@ def align(text: str, claimed: Sequence[Mention]) -> Alignment:
 
     One counting serves the whole document: the simplest under which every mention fits.
     """
-    as_given = Alignment([_fitted(text, mention, mention.fragments) for mention in claimed])
-    if None not in as_given.mentions:
+    best = as_given = Alignment([_fitted(text, m, m.fragments) for m in claimed])
+    if not any(fewest := _faults(as_given, claimed)):
         return as_given
-    best = as_given
     for countings in _countings(text):
         offsets = _offsets(text, countings)
         mentions = [_fitted(text, m, _recounted(m.fragments, offsets, text)) for m in claimed]
-        if mentions.count(None) < best.mentions.count(None):
-            best = Alignment(mentions, " and ".join(c.description for c in countings))
-        if None not in mentions:
+        alignment = Alignment(mentions, " and ".join(c.description for c in countings))
+        if (faults := _faults(alignment, claimed)) < fewest:
+            best, fewest = alignment, faults
+        if not any(fewest):
             return best
     # A counting that explains most of the misfits singles out the lines that are really wrong.
-    return best if best.mentions.count(None) * 2 < as_given.mentions.count(None) else as_given
+    return best if fewest.misfits * 2 < as_given.mentions.count(None) else as_given
 
 
 def misfit(text: str, mention: Mention) -> str:
@@ -86,9 +92,18 @@ def misfit(text: str, mention: Mention) -> str:
     return f"{fact}; was the text edited after it was annotated?"
 
 
+def _faults(alignment: Alignment, claimed: Sequence[Mention]) -> _Faults:
+    def edges(mention: Mention) -> tuple[bool, bool]:
+        return mention.text[:1].isspace(), mention.text[-1:].isspace()
+
+    pairs = zip(alignment.mentions, claimed, strict=True)
+    ragged = sum(edges(held) != edges(said) for held, said in pairs if held and said.text)
+    return _Faults(alignment.mentions.count(None), ragged)
+
+
 def _countings(text: str) -> list[list[Counting]]:
     """The combinations of countings that would move an offset of this text, simplest first."""
-    groups = ([None, *(c for c in group if re.search(c.pattern, text))] for group in _COUNTINGS)
+    groups = ([*(c for c in group if re.search(c.pattern, text)), None] for group in _COUNTINGS)
     combinations = (list(filter(None, combination)) for combination in product(*groups))
     return sorted(filter(None, combinations), key=len)
 

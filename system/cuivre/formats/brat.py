@@ -15,9 +15,8 @@ from cuivre.document import Document, Fragment, Mention
 from cuivre.formats.notes import concept_note, concepts_in, remark
 from cuivre.formats.reader import Reader
 
-_SPAN = re.compile(
-    r"(T\d[^\s]*)\t(\S+) +(\d{1,12} \d{1,12}(?: ?; ?\d{1,12} \d{1,12})*) *(?:\t(.*))?"
-)
+_FRAGMENT = r"[ \xa0]*\d{1,12}[ \xa0]\d{1,12}[ \xa0]*"
+_SPAN = re.compile(rf"(T\d\S*)\t(\S+)[ \xa0]({_FRAGMENT}(?:;{_FRAGMENT})*)(?:\t(.*))?")
 _OTHER = re.compile(r"(?:[A-SU-Z#][A-Za-z]*\d\S*|\*)\t\S.*")
 _NOTE = re.compile(r"#\S*\tAnnotatorNotes (T\S+) *(?:\t(.*))?")
 _REFERENCE = re.compile(r"N\S*\t\S+ (T\S+) (?:(?i:UMLS|UMLS_CUI|Concept):)?(\S+) *(?:\t.*)?")

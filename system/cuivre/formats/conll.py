@@ -8,7 +8,7 @@ from typing import IO, Literal
 
 from cuivre.document import Document, Mention
 from cuivre.formats.reader import Reader
-from cuivre.formats.sources import Source
+from cuivre.formats.sources import Source, composed
 
 Scheme = Literal["iob1", "iob2", "bioes"]
 
@@ -41,7 +41,8 @@ def read(source: Source, reader: Reader) -> Iterator[Document]:
         elif cells[0].startswith(_NEW_DOCUMENT):
             documents.append([[]])
         elif len(cells) > 1 and (tag := _TAG.fullmatch(cells[-1].strip())):
-            documents[-1][-1].append((cells[0].strip(), tag[1] or "O", tag[2] or _NO_LABEL))
+            label = composed(tag[2] or _NO_LABEL)
+            documents[-1][-1].append((cells[0].strip(), tag[1] or "O", label))
         elif not line.startswith("#"):
             message = "a line has a token first, and last a tag such as O, B-LABEL or I-LABEL"
             reader.problem(message, source.path, number)

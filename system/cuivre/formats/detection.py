@@ -65,6 +65,8 @@ def format_of(source: Source, reader: Reader) -> str | None:
     if found or suffix == ".txt":
         return found or "brat"
     if source.named:
+        if not _head(source).strip():
+            raise CuivreError("the file is empty", source.path)
         message = f"cannot tell its format; name one with --format: {', '.join(_FORMATS)}"
         raise CuivreError(message, source.path)
     return None
@@ -73,8 +75,12 @@ def format_of(source: Source, reader: Reader) -> str | None:
 def _collection(source: Source) -> str | None:
     if source.suffix in SUFFIXES or not (source.named or source.suffix in _TELL_NOTHING):
         return SUFFIXES.get(source.suffix)
-    with source.open() as file:
-        # Every format's signs are ASCII, which this leaves of UTF-8, UTF-16 and cp1252 alike.
-        head = file.read(_HEAD_BYTES).replace(b"\0", b"").decode("latin-1").lstrip("ï»¿ÿþ")
+    head = _head(source)
     found = (name for name, module in COLLECTIONS.items() if module.detect(head))
     return next(found, "table" if source.named and source.suffix == ".tsv" else None)
+
+
+def _head(source: Source) -> str:
+    with source.open() as file:
+        # Every format's signs are ASCII, which this leaves of UTF-8, UTF-16 and cp1252 alike.
+        return file.read(_HEAD_BYTES).replace(b"\0", b"").decode("latin-1").lstrip("ï»¿ÿþ")

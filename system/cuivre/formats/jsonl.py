@@ -27,7 +27,7 @@ def detect(head: str) -> bool:
 
 def read(source: Source, reader: Reader) -> Iterator[Document]:
     with source.open() as file:
-        for number, line in enumerate(text_stream(file, source.path, reader.encoding), 1):
+        for number, line in enumerate(text_stream(file, reader.encoding), 1):
             if not line.strip():
                 continue
             try:
@@ -112,7 +112,9 @@ def _parse(line: str, number: int) -> dict[str, Any]:
     if (version := _typed(record, "cuivre", int) or FORMAT) > FORMAT:
         raise _WrongFileError(f"it has format {version}, and this release {FORMAT}; upgrade Cuivre")
     if {"start", "end", "label"} <= record.keys():
-        raise _WrongFileError("its lines are mentions, and documents are wanted")
+        raise _WrongFileError(
+            "its lines are mentions, not documents; annotate with --to jsonl-documents"
+        )
     return record
 
 

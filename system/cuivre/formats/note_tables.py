@@ -38,5 +38,9 @@ def read(source: Source, reader: Reader) -> Iterator[Document]:
             else:
                 reader.problem("the note has no id", source.path, line)
     except tables.MissingColumnError as error:
-        message = f"{error.message}; name the columns with --id-column and --text-column"
-        raise CuivreError(message, error.path, error.line) from error
+        remedy = (
+            "name the columns with --id-column and --text-column"
+            if reader.texts_only
+            else "if it is no table of notes, name its --format"
+        )
+        raise CuivreError(f"{error.message}; {remedy}", error.path, error.line) from error

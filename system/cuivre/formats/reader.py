@@ -3,13 +3,14 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NoReturn
 
 from cuivre.document import Mention
 from cuivre.errors import CuivreError
 from cuivre.formats.alignment import align, misfit
+from cuivre.formats.sources import composed
 
 OnProblem = Callable[[CuivreError], None]
 
@@ -60,10 +61,14 @@ class Reader:
         for (line, mention), fitted in zip(claimed, placed, strict=True):
             if fitted is None:
                 self.problem(misfit(text, mention), path, line)
-        return tuple(filter(None, placed))
+        return tuple(map(_with_composed_label, filter(None, placed)))
 
     def report_realigned(self) -> None:
         for cause, paths in self._realigned.items():
             first = next(iter(paths))
             files = first if len(paths) == 1 else f"{len(paths)} files, such as {first}"
             _log.warning("realigned the offsets of %s: they were counted %s", files, cause)
+
+
+def _with_composed_label(mention: Mention) -> Mention:
+    return mention if mention.label.isascii() else replace(mention, label=composed(mention.label))

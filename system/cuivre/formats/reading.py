@@ -8,9 +8,9 @@ from itertools import chain, groupby, islice
 from os import PathLike
 from pathlib import Path
 
-from cuivre.document import Document
+from cuivre.document import MAX_CHARACTERS, Document
 from cuivre.errors import CuivreError, unknown
-from cuivre.files import decode
+from cuivre.files import check_encoding, decode
 from cuivre.formats import brat, mantra
 from cuivre.formats.answers import Answers
 from cuivre.formats.detection import COLLECTIONS, check_format, format_of
@@ -18,6 +18,9 @@ from cuivre.formats.reader import OnProblem, Reader, stop
 from cuivre.formats.sources import Source, composed, corpus_files
 
 _log = logging.getLogger(__name__)
+
+_MAX_TEXT_BYTES = 4 * MAX_CHARACTERS
+"""A longer file is too long in any encoding, and is refused without being decoded."""
 
 
 def read(
@@ -116,6 +119,7 @@ def _warn_of_unknown_labels(documents: Sequence[Document], relabel: Mapping[str,
 
 def _with_formats(sources: Iterable[Source], reader: Reader) -> Iterator[tuple[Source, str]]:
     check_format(reader.format)
+    check_encoding(reader.encoding)
     for source in sources:
         with reader.reporting():
             if kind := format_of(source, reader):
@@ -132,7 +136,9 @@ def _documents(
             if kind in COLLECTIONS:
                 yield from _collection(source, kind, reader, alone)
             elif source.suffix != ".ann":
-                text = decode(source.read(), source.path, reader.encoding, keep_bom=True)
+                data = source.read(_MAX_TEXT_BYTES)
+                text = decode(data, source.path, reader.encoding, keep_bom=True)
+                _check_length("the text", text, source)
                 if standoff and not reader.texts_only:
                     yield _brat(source.id, text, standoff, reader)
                 else:
@@ -147,9 +153,17 @@ def _collection(source: Source, kind: str, reader: Reader, alone: bool) -> Itera
     folder = "" if alone or is_note else f"{source.id}/"
     problems, document = reader.problems, None
     for document in COLLECTIONS[kind].read(source, reader):
-        yield replace(document, id=folder + document.id) if folder else document
+        with reader.reporting():
+            _check_length(f'the text of "{document.id}"', document.text, source)
+            yield replace(document, id=folder + document.id) if folder else document
     if document is None and alone and problems == reader.problems:
         raise CuivreError("it holds no document", source.path)
+
+
+def _check_length(subject: str, text: str, source: Source) -> None:
+    if len(text) > MAX_CHARACTERS:
+        excess = f"{len(text):,} characters and the limit is {MAX_CHARACTERS:,}"
+        raise CuivreError(f"{subject} has {excess}; cut it into several", source.path)
 
 
 def _brat(name: str, text: str, source: Source, reader: Reader) -> Document:

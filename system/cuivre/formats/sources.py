@@ -104,7 +104,7 @@ def corpus_files(paths: Sequence[Path]) -> Iterator[Iterator[Source]]:
 
 
 def composed(name: str) -> str:
-    """A file name as Linux and Windows spell it; macOS decomposes accents."""
+    """A name as Linux and Windows spell it; macOS decomposes accents."""
     return unicodedata.normalize("NFC", name)
 
 

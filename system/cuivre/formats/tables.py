@@ -150,7 +150,7 @@ def _cells(
         if typed := {".parquet": _parquet, ".xlsx": _excel}.get(source.suffix):
             yield from enumerate(typed(file, source.path, wanted), 1)
         else:
-            text = text_stream(file, source.path, encoding)
+            text = text_stream(file, encoding)
             yield from split(text, multiline, wanted.is_header if wanted else lambda cells: False)
 
 

@@ -15,9 +15,15 @@ from cuivre.formats.archives import escapes
 from cuivre.formats.detection import SUFFIXES, WRITERS
 from cuivre.formats.losses import losses
 
-_FORMATS = ("brat", *WRITERS)
+FORMATS = ("brat", *WRITERS)
+IN_THE_WAY = "it is already there; choose another --out, or pass --overwrite"
+
+_BY_SUFFIX = {
+    **SUFFIXES,
+    ".xml": "bioc",
+    **dict.fromkeys((".txt", ".tsv", ".json", ".ann", ".zip", ".gz")),
+}
 _CONFIGURATION = "annotation.conf"
-_IN_THE_WAY = "it is already there; choose another --out, or pass --overwrite"
 
 
 def write(
@@ -26,11 +32,13 @@ def write(
     *,
     format: str | None = None,
     texts: bool = True,
+    labels: Iterable[str] = (),
     overwrite: bool = False,
 ) -> dict[str, int]:
     """Write a folder of brat files, or one file in the format that its name or `format` gives.
 
-    Without `texts`, a brat folder gets only the .ann files, as a run does.
+    Without `texts`, a brat folder gets only the .ann files, as a run does. With them it
+    gets an annotation.conf, which offers `labels` beside those that the documents have.
     A file that is already there with other content is an error, unless `overwrite`.
     Returns how many things of each kind the format could not hold.
     """
@@ -44,47 +52,58 @@ def write(
             yield document
 
     if chosen == "brat":
-        _write_folder(counted(), path, texts, overwrite)
+        _write_folder(counted(), path, texts, set(labels), overwrite)
     else:
         with replacing(path) as draft:
             with draft.open("wb") as file:
                 WRITERS[chosen](counted(), file)
-            if not overwrite and _taken(path) and not cmp(draft, path, shallow=False):
-                raise CuivreError(_IN_THE_WAY, path)
+            if not overwrite and taken(path) and not cmp(draft, path, shallow=False):
+                raise CuivreError(IN_THE_WAY, path)
     return dict(lost)
 
 
 def output_format(path: Path, format: str | None) -> str:
     """The format that was asked for, or else the one that the name implies."""
+    format = format or implied_format(path)
     if format is None:
-        suffix = "" if path.is_dir() else path.suffix.lower()
-        if ".pubtator." in path.name.lower():
-            return "pubtator"
-        format = (SUFFIXES | {".xml": "bioc"}).get(suffix, "brat")
-        if format == "table" or suffix in (".txt", ".tsv", ".json", ".ann", ".zip", ".gz"):
-            raise CuivreError(f"its name gives no format; pass --to {', '.join(_FORMATS)}", path)
-    if format not in _FORMATS:
-        raise CuivreError(unknown("output format", format, _FORMATS))
+        raise CuivreError(f"its name gives no format; pass --to {', '.join(FORMATS)}", path)
+    if format not in FORMATS:
+        raise CuivreError(unknown("output format", format, FORMATS))
     if format == "brat" and path.is_file():
         raise CuivreError("brat files go in a folder, and a file of that name is in the way", path)
     return format
 
 
+def implied_format(path: Path) -> str | None:
+    """The format that an extension names, or brat for what may be a folder."""
+    if path.is_dir():
+        return "brat"
+    if ".pubtator." in path.name.lower():  # as in CDR_TestSet.PubTator.txt
+        return "pubtator"
+    format = _BY_SUFFIX.get(path.suffix.lower(), "brat")
+    return format if format in FORMATS else None
+
+
 def check_free(document: Document, folder: Path, texts: bool) -> None:
     """Refuse to write a document's brat files over others that differ."""
     for name, content in _brat_files(document, texts).items():
-        if _taken(folder / name) and (folder / name).read_bytes() != content:
-            raise CuivreError(_IN_THE_WAY, folder / name)
+        if taken(folder / name) and (folder / name).read_bytes() != content:
+            raise CuivreError(IN_THE_WAY, folder / name)
 
 
-def names_a_file(name: str) -> bool:
-    """Whether files named after this id would lie inside their folder."""
-    parts = name.split("/")
-    return not escapes(name) and all(0 < len(part.encode()) <= 250 for part in parts)
+def check_name(name: str) -> None:
+    """Refuse an id whose files would not lie inside their folder."""
+    if escapes(name) or not all(0 < len(part.encode()) <= 250 for part in name.split("/")):
+        raise CuivreError(f'the id "{name}" cannot name a file inside a folder')
+
+
+def taken(path: Path) -> bool:
+    """Whether a file has content: brat makes an empty .ann for every text that it opens."""
+    return path.is_file() and path.stat().st_size > 0
 
 
 def _write_folder(
-    documents: Iterable[Document], folder: Path, texts: bool, overwrite: bool
+    documents: Iterable[Document], folder: Path, texts: bool, labels: set[str], overwrite: bool
 ) -> None:
     # Inside the folder if it exists: its parent may be another disk, or closed to the user.
     near = folder if folder.is_dir() else folder.resolve().parent
@@ -92,7 +111,6 @@ def _write_folder(
     with TemporaryDirectory(prefix=".cuivre-", dir=near) as scratch:
         draft = Path(scratch, "draft")
         draft.mkdir()
-        labels: set[str] = set()
         for document in documents:
             labels |= {mention.label for mention in document.mentions}
             if not overwrite and near is folder:
@@ -108,8 +126,7 @@ def _write_folder(
 
 
 def _brat_files(document: Document, texts: bool) -> dict[str, bytes]:
-    if not names_a_file(document.id):
-        raise CuivreError(f'the id "{document.id}" cannot name a file inside a folder')
+    check_name(document.id)
     files = {f"{document.id}.txt": document.text.encode()} if texts else {}
     if document.annotated:
         files[f"{document.id}.ann"] = brat.render(document).encode()
@@ -123,8 +140,3 @@ def _move(new: Path, old: Path) -> None:
             _move(child, old / child.name)
     else:
         new.replace(old)
-
-
-def _taken(path: Path) -> bool:
-    """Whether a file has content: brat makes an empty .ann for every text that it opens."""
-    return path.is_file() and path.stat().st_size > 0

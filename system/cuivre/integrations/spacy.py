@@ -58,5 +58,5 @@ class _Component:
                 "scores": [mention.confidence for mention in mentions],
                 "fragments": [list(map(list, mention.fragments)) for mention in mentions],
             }
-            doc.spans[self.spans_key] = SpanGroup(doc, self.spans_key, details, spans)
+            doc.spans[self.spans_key] = SpanGroup(doc, attrs=details, spans=spans)
             yield doc

@@ -10,12 +10,11 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 
-from cuivre.document import Document
+from cuivre.document import MAX_CHARACTERS, Document
 from cuivre.errors import CuivreError, needs_extra, unknown
 from cuivre.files import replacing
 from cuivre.formats import note_tables, tables
 from cuivre.manifest import read_manifest
-from cuivre.model import MAX_CHARACTERS
 from cuivre.warehouse.rows import Row, arrow_schema, rows_of
 from cuivre.warehouse.workers import Task, worker_model
 

@@ -1,9 +1,12 @@
 """Keep each finished batch on disk, so that a job that is killed loses none."""
 
+import json
 import sqlite3
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from cuivre.errors import CuivreError
 
@@ -17,21 +20,29 @@ class Journal:
     def __len__(self) -> int:
         return int(self._database.execute("SELECT count(*) FROM batches").fetchone()[0])
 
-    def holds(self, number: int, digest: str) -> bool:
+    def holds(self, number: int, digest: bytes) -> bool:
         query = "SELECT 1 FROM batches WHERE number = ? AND digest = ?"
         return self._database.execute(query, (number, digest)).fetchone() is not None
 
-    def record(self, number: int, digest: str, result: bytes) -> None:
+    def record(self, number: int, digest: bytes, result: bytes) -> None:
         self._database.execute("REPLACE INTO batches VALUES (?, ?, ?)", (number, digest, result))
 
-    def results(self, count: int) -> Iterator[bytes]:
+    def items(self, batches: int) -> Iterator[Any]:
+        """What was `packed` into the first so many batches, in order."""
         query = "SELECT result FROM batches WHERE number < ? ORDER BY number"
-        return (result for (result,) in self._database.execute(query, (count,)))
+        for (result,) in self._database.execute(query, (batches,)):
+            yield from json.loads(zlib.decompress(result))
+
+
+def packed(items: Iterable[Any]) -> bytes:
+    """A batch's result, as a journal records it."""
+    return zlib.compress(json.dumps(list(items)).encode(), 1)
 
 
 @contextmanager
-def journal_at(path: Path) -> Iterator[Journal]:
+def journal_beside(output: Path) -> Iterator[Journal]:
     """Open or start a journal, for this process alone. It stays only if it has work to resume."""
+    path = Path(f"{output.resolve()}.unfinished")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.touch(mode=0o600)  # it holds patients' words
     disposable = False

@@ -88,7 +88,7 @@ def is_table_of_mentions(path: Path) -> bool:
         with path.open("rb") as file:
             first = file.readline(1 << 16)
         header = list(json.loads(first)) if first[:1] == b"{" else next(tables.rows(path)).cells
-    except (CuivreError, StopIteration, ValueError):
+    except (CuivreError, OSError, StopIteration, ValueError):
         return False
     return tuple(header) == Row._fields
 

@@ -1,12 +1,18 @@
-"""Annotate batches in order, here or in processes that each load the model once."""
+"""Annotate batches here, or in processes that each load the model once."""
 
 import multiprocessing
 import os
 import signal
 import threading
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    Future,
+    ProcessPoolExecutor,
+    as_completed,
+    wait,
+)
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -14,12 +20,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cuivre.document import Document
 from cuivre.errors import CuivreError
+from cuivre.warehouse.journal import packed
 from cuivre.warehouse.outputs import Output
 
 if TYPE_CHECKING:
     from cuivre.model import Model
 
-_BATCHES_AHEAD = 3
+_BATCHES_AHEAD = 2
 """How many batches wait for each worker: enough to keep it busy, few enough to bound memory."""
 
 
@@ -40,30 +47,30 @@ class Task:
 
 class Batch(NamedTuple):
     number: int
-    digest: str
     notes: list[Document]
 
 
 def annotate_here(
     batches: Iterable[Batch], task: Task, output: Output, jobs: int
-) -> Iterator[tuple[Batch, bytes]]:
+) -> Iterator[tuple[int, bytes]]:
+    """Each batch's number and result."""
     model = task.load(jobs)
-    return ((batch, _annotate(model, task, output, batch.notes)) for batch in batches)
+    return (_annotate(model, task, output, batch) for batch in batches)
 
 
 def annotate_in_workers(
     batches: Iterable[Batch], task: Task, output: Output, workers: int
-) -> Iterator[tuple[Batch, bytes]]:
-    waiting: deque[tuple[Batch, Future[bytes]]] = deque()
+) -> Iterator[tuple[int, bytes]]:
+    """Each batch's number and result as it is finished, so that a long note holds up no other."""
+    running: set[Future[tuple[int, bytes]]] = set()
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
     try:
         for batch in batches:
-            waiting.append((batch, pool.submit(_work, task, output, batch.notes)))
-            while waiting and (waiting[0][1].done() or len(waiting) > workers * _BATCHES_AHEAD):
-                oldest, future = waiting.popleft()
-                yield oldest, future.result()
-        for batch, future in waiting:
-            yield batch, future.result()
+            running.add(pool.submit(_work, task, output, batch))
+            if len(running) >= workers * _BATCHES_AHEAD:
+                finished, running = wait(running, return_when=FIRST_COMPLETED)
+                yield from map(Future.result, finished)
+        yield from map(Future.result, as_completed(running))
     except BrokenExecutor as error:
         message = "a worker was killed, perhaps for lack of memory; run again with fewer --jobs"
         raise CuivreError(message) from error
@@ -77,13 +84,14 @@ def worker_model(model: Path, terminology: Path | None) -> "Model":
     return Task(model, terminology).load()
 
 
-def _annotate(model: "Model", task: Task, output: Output, notes: list[Document]) -> bytes:
-    documents = model.pipe(notes, threshold=task.threshold, link=task.link)
-    return output.encode(list(documents), model.concept_name)
+def _annotate(model: "Model", task: Task, output: Output, batch: Batch) -> tuple[int, bytes]:
+    documents = model.pipe(batch.notes, threshold=task.threshold, link=task.link)
+    items = (item for document in documents for item in output.items(document, model.concept_name))
+    return batch.number, packed(items)
 
 
-def _work(task: Task, output: Output, notes: list[Document]) -> bytes:
-    return _annotate(worker_model(task.model, task.terminology), task, output, notes)
+def _work(task: Task, output: Output, batch: Batch) -> tuple[int, bytes]:
+    return _annotate(worker_model(task.model, task.terminology), task, output, batch)
 
 
 def _start_worker() -> None:
