@@ -64,10 +64,13 @@ def start(tmp_path_factory):
         patch.setattr(socket.socket, "connect", lambda *_: pytest.fail("the demo went online"))
         with pytest.raises(SystemExit, match="0"):
             main(["demo", "--jobs", "1"])
-    for split, step in (("train", 3), ("test", 1)):
+    train, dev = (sorted(BUNDLED.glob(f"fr/sample/{split}/*.txt")) for split in ("train", "test"))
+    for split, texts in (("train", train[::3]), ("dev", dev), ("test", train[1::15])):
         (folder / "corpus" / split).mkdir(parents=True)
-        for text in sorted((BUNDLED / "fr/sample" / split).glob("*.txt"))[::step]:
+        for text in texts:
             save_as_on_windows(text, folder / "corpus" / split)
+    for answers in folder.glob("corpus/test/*.ann"):
+        answers.unlink()
     return folder
 
 
@@ -82,20 +85,27 @@ def save_as_on_windows(text, folder):
         path.write_text(words, encoding=encoding, newline="\r\n")
 
 
-@each_page
+def is_run(block):
+    return block.note == "run" or (block.language == "python" and "not run: " not in block.note)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if any(map(is_run, blocks(page)))], ids=lambda page: page.name
+)
 def test_the_examples_run(page, start, cli, tmp_path, monkeypatch):
     shutil.copytree(start, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # starting workers costs more than these jobs
     names = {"__name__": "__main__"}
-    for note, language, code, line in blocks(page):
+    for block in blocks(page):
+        note, _, code, line = block
         if note.startswith("file: "):
             path = Path(note.removeprefix("file: "))
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(code, encoding="utf-8")
         elif note == "run":
             follow(code, cli)
-        elif language == "python" and not note.startswith("not run: "):
+        elif is_run(block):
             try:
                 exec(compile("\n" * line + code, page, "exec"), names)
             except ModuleNotFoundError as error:

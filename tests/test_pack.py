@@ -1,14 +1,10 @@
 import csv
-import re
-import shlex
 import shutil
-from itertools import product
-from pathlib import Path
 
 import pytest
 
 import cuivre
-from cuivre import formats
+from cuivre import Document, Mention
 from cuivre.errors import CuivreError
 from cuivre.pack import BUNDLED, Pack
 from cuivre.text.abbreviations import listed
@@ -121,32 +117,10 @@ def test_the_samples_terms_name_each_of_its_concepts_under_its_label():
     assert {(concept, m.label) for m in mentions for concept in m.concepts} == named
 
 
-def test_the_manuals_spanish_pack_trains_and_annotates_with_no_code(cli, tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[1] / "docs" / "packs.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    Path("es").mkdir()
-    for name, text in re.findall(r"`(es/[\w.-]+)`[^`]*\n```\w+\n(.*?)```", manual, re.DOTALL):
-        Path(name).write_text(text, encoding="utf-8")
-    diseases = ["neumonía", "bronquitis aguda", "otitis", "úlcera", "HTA", "anemia", "gripe"]
-    drugs = ["amoxicilina", "ibuprofeno", "AAS", "hierro", "ácido fólico", "omeprazol"]
-    frames = ["Ingresa por {} y recibe {}.", "El Dr. Gil trata la {} con {}.", "Su {} cede con {}."]
-    notes = []
-    for number, (frame, disease, drug) in enumerate(product(frames, diseases, drugs)):
-        if (disease, drug) != ("neumonía", "amoxicilina"):
-            text = frame.format(disease, drug)
-            mentions = (
-                cuivre.Mention.at(text, label, re.search(name, text).span())
-                for label, name in [("ENFERMEDAD", disease), ("FARMACO", drug)]
-            )
-            notes.append(cuivre.Document(f"nota-{number}", text, tuple(mentions)))
-    formats.write(notes, Path("notas"))
-
-    train, annotate = map(shlex.split, re.findall(r"^\$ cuivre (.*)", manual, re.MULTILINE))
-    assert cli(*train, "--jobs", 1).status == 0
-    assert len(Pack.load("es").files) == 3
-    shutil.rmtree("es")  # the model carries its pack
-    printed = cli(*annotate).out.splitlines()
-    assert [re.findall("ENFERMEDAD|FARMACO|neumonía|amoxicilina", line) for line in printed] == [
-        ["ENFERMEDAD", "neumonía"],
-        ["FARMACO", "amoxicilina"],
-    ]
+def test_a_model_carries_its_pack(tmp_path):
+    pack = write_pack(tmp_path / "it", 'language = "it"\nelisions = ["dell"]\n')
+    text = "Cura dell'asma"
+    notes = [Document(str(n), text, (Mention.at(text, "MAL", (10, 14)),)) for n in range(9)]
+    cuivre.train(notes, lang=pack, jobs=1).save(tmp_path / "model")
+    shutil.rmtree(pack)
+    assert [m.text for m in cuivre.load(tmp_path / "model").annotate(text).mentions] == ["asma"]

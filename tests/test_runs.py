@@ -160,6 +160,17 @@ def test_a_bad_run_file_is_refused_before_training(cli, run_file, old, new, mess
     assert not run_file.with_suffix("").exists()
 
 
+def test_the_paths_of_a_pack_a_tagger_and_vectors_count_from_the_run_file(run_file, tmp_path):
+    for name in ("es/pack.toml", "tagger/model.pt", "words.vec"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text('language = "es"')
+    keys = 'lang = "es"\npos = "stanza:tagger"\nvectors = "words.vec"'
+    run_file.write_text(RUN_FILE.replace('lang = "fr"', keys))
+    model = Plan.read(run_file).model
+    assert (model.lang, model.vectors) == (str(tmp_path / "es"), str(tmp_path / "words.vec"))
+    assert model.pos == f"stanza:{tmp_path / 'tagger'}"
+
+
 def test_without_a_root_the_named_corpus_is_fetched(monkeypatch, tmp_path):
     monkeypatch.setattr("cuivre.fetch.corpus", lambda name: tmp_path / name)
     assert Plan.read(RUNS / "clef2015-wi-enre.toml").corpus.root == tmp_path / "quaero"

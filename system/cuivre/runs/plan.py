@@ -104,6 +104,12 @@ def _model(model: ModelSettings, path: Path, terminology: Path | None) -> ModelS
         there = path.parent / Path(name).expanduser()
         return str(there.resolve()) if there.exists() else name
 
+    def with_path(tool: str | None) -> str | None:
+        """A tagger or vectors: a path, or what may be one after a library's name and a colon."""
+        library, colon, name = (tool or "").partition(":")
+        is_library = name and library in ("spacy", "stanza")
+        return library + colon + beside(name) if is_library else tool and beside(tool)
+
     def with_paths(table: dict[str, Any]) -> dict[str, Any]:
         paths = ("encoder", "translator_model", "finder_program")
         return {k: beside(v) if k in paths and isinstance(v, str) else v for k, v in table.items()}
@@ -112,7 +118,8 @@ def _model(model: ModelSettings, path: Path, terminology: Path | None) -> ModelS
     changes = {
         "lang": beside(model.lang) if is_pack else model.lang,
         "terminology": terminology or (model.terminology and _index(model.terminology, path)),
-        "vectors": model.vectors and beside(model.vectors),
+        "pos": model.pos if model.pos == "stanza" else with_path(model.pos),
+        "vectors": with_path(model.vectors),
         "recogniser": with_paths(model.recogniser),
         "linker": with_paths(model.linker),
     }
