@@ -1,7 +1,8 @@
-"""Build an index from a generated MRCONSO of 5 million rows, open it, and link with it.
+"""Build an index of a generated MRCONSO and the open sources, open it, and link with it.
 
-Each generated concept takes the English and French names of a real one, with a word of its own
-added to each. Every step runs in a fresh process on one thread. Usage: terminology_scale.py [ROWS]
+Each generated concept takes the English and French names of a real one, with a coined word added,
+so the real concepts are lost in a crowd of near misses. Every step runs in a fresh process on one
+thread. Usage: terminology_scale.py [ROWS]
 """
 
 import json
@@ -13,10 +14,12 @@ from itertools import count
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
-from time import perf_counter, process_time
+from time import perf_counter
 
-import cuivre
-from corpora import LEAFLET, build_open_index, data
+from tabulate import tabulate
+
+import cuivre_eval
+from corpora import LEAFLET, OPEN_SOURCES, build_open_index, corpus, data
 from cuivre import Document, Mention
 from cuivre.folds import group_of
 from cuivre.linking import Linker, LinkerSettings
@@ -24,91 +27,93 @@ from cuivre.pack import Pack
 from cuivre.terminology import Terminology
 from cuivre.terminology.sources.conventions import semantic_groups
 
+FIRST_CUI = 7_000_000
 COINED_WORDS = 600_000
 PROBES = 2000
 SOURCES = {"en": ("ENG", "MSH", "SNOMEDCT_US", "NCI", "MDR"), "fr": ("FRE", "MSHFRE", "MDRFRE")}
+SETTINGS = LinkerSettings(id_pattern=r"C\d{7}")
 
 
 def main(rows: int) -> None:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         build_open_index(folder / "open")
-        command = [sys.executable, "-m", "cuivre", "terminology", "build", folder / "META"]
-        steps = {"generate": [folder, str(rows)], "split": [folder]}
-        took = {name: measure(sys.executable, __file__, name, *steps[name]) for name in steps}
-        took["build"] = measure(*command, "--out", folder / "index")
-        for name in ("train", "link"):
-            took[name] = measure(sys.executable, __file__, name, folder)
-        facts = json.loads((folder / "facts.json").read_text())
-        size = sum(path.stat().st_size for path in (folder / "index").iterdir())
-    print(f"{rows:,} rows; {facts['size']}; {size / 1e6:,.0f} MB on disk\n")
-    print("| Process | CPU seconds | Times reading the file | Peak MB |\n|---|--:|--:|--:|")
-    for name, title in {
-        "split": "Reading MRCONSO and splitting its rows in Python",
-        "build": "`cuivre terminology build`",
-        "train": "Training the linker on QUAERO",
-        "link": "Opening the index and linking all the mentions below",
-    }.items():
-        seconds, megabytes = took[name]
-        print(f"| {title} | {seconds:.1f} | {seconds / took['split'][0]:.1f} | {megabytes:,.0f} |")
-    print(f"\nOpening the index: {facts['open']:.3f} s by the clock\n")
-    print("| Distinct unseen mentions | Number | A CPU second | Own concept first |")
-    print("|---|--:|--:|--:|")
-    for row in facts["linking"]:
-        print("|", " | ".join(row), "|")
+        measure(__file__, "generate", folder, rows)
+        sources = [folder / "META", *(data() / source for source in OPEN_SOURCES)]
+        steps = {
+            "Splitting the rows of MRCONSO in Python": [__file__, "split", folder],
+            "Building": ["-m", "cuivre", "terminology", "build", *sources, "--out", folder / "big"],
+            "Training the linker on QUAERO": [__file__, "train", folder],
+            "Opening and linking": [__file__, "link", folder],
+        }
+        took = {title: measure(*command) for title, command in steps.items()}
+        size = sum(path.stat().st_size for path in (folder / "big").iterdir())
+        print(f"{rows:,} rows; the index takes {size / 1e6:,.0f} MB\n")
+        peer, _ = next(iter(took.values()))
+        table = [(step, seconds, seconds / peer, peak) for step, (seconds, peak) in took.items()]
+        headers = "Process", "Seconds", "Times the first", "Peak MB"
+        print(tabulate(table, headers, "github", floatfmt=",.1f", intfmt=","), end="\n\n")
+        print((folder / "linking.md").read_text())
 
 
-def measure(*command: object) -> tuple[float, float]:
-    process = subprocess.Popen(list(map(str, command)), stdout=sys.stderr)
+def measure(*arguments: object) -> tuple[float, int]:
+    """The seconds by the clock and the peak megabytes, mapped pages included, of a Python run."""
+    began = perf_counter()
+    process = subprocess.Popen(
+        [sys.executable, *map(str, arguments)],
+        stdout=sys.stderr,
+        env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit(f"failed: {command}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+        sys.exit(f"failed: {arguments}")
+    return perf_counter() - began, usage.ru_maxrss // 1024
 
 
 def generate(folder: Path, rows: str) -> None:
     random, real = Random(0), defaultdict(list)
     for name in Terminology.open(folder / "open").names():
         real[name.concept].append(name)
-    models = list(real.values())
+    types = {group: tui for tui, group in semantic_groups().items()}
+    models = [names for names in real.values() if names[0].label in types]
     words = sorted({w for names in models for w in names[0].text.lower().split() if w.isalpha()})
     coined = [
         random.choice(words)[: random.randint(3, 6)] + random.choice(words)[-random.randint(4, 7) :]
         for _ in range(COINED_WORDS)
     ]
-    types = {group: tui for tui, group in semantic_groups().items()}
     (folder / "META").mkdir()
-    written, probes = 0, []
+    left, probes = int(rows), []
     with (
         (folder / "META/MRCONSO.RRF").open("w", encoding="utf-8") as conso,
         (folder / "META/MRSTY.RRF").open("w") as sty,
     ):
-        for number in count():
-            if written == int(rows):
-                break
-            cui, names = f"C{number:07}", random.choice(models)
+        for number in count(FIRST_CUI):
+            cui, names = f"C{number}", random.choice(models)
             own = coined[int(COINED_WORDS * random.random() ** 2)]
-            names = random.sample(names, min(len(names), random.randint(1, 9), int(rows) - written))
-            sty.write(f"{cui}|{types[names[0].label]}|A1|Type|AT{number}||\n")
+            label = names[0].label
+            names = random.sample(names, min(len(names), random.randint(1, 9), left))
+            sty.write(f"{cui}|{types[label]}|A1|Type|AT{number}||\n")
             for place, name in enumerate(names):
                 language, *sources = SOURCES[name.language]
                 text = random.choice(["{} {}", "{1}, {0}", "{1} {0}"]).format(own, name.text)
                 flags = "S|L1|VO|S1|N" if place else "P|L1|PF|S1|Y"
                 conso.write(
-                    f"{cui}|{language}|{flags}|A{written + place}||||{random.choice(sources)}"
+                    f"{cui}|{language}|{flags}|A{left - place}||||{random.choice(sources)}"
                     f"|PT|D{number}|{text.replace('|', ' ')}|0|N||\n"
                 )
-            written += len(names)
-            probes.append((cui, names[0].label, own, names[0].text))
+            probes.append((cui, label, own, names[0].text))
+            if not (left := left - len(names)):
+                break
     chosen = [
-        (
-            cui,
-            label,
-            " ".join(reversed([*text.split(), f"{own[:2]}{own[3:]}" if len(own) > 8 else own])),
-        )
+        (cui, label, disguised(own, text))
         for cui, label, own, text in random.sample(probes, PROBES)
     ]
     (folder / "probes.json").write_text(json.dumps(chosen))
+
+
+def disguised(own: str, text: str) -> str:
+    """The name with its words reversed, and a letter dropped from its coined word if it is long."""
+    return " ".join(reversed([*text.split(), own[:2] + own[3:] if len(own) > 8 else own]))
 
 
 def split(folder: Path) -> None:
@@ -118,46 +123,52 @@ def split(folder: Path) -> None:
 
 
 def train(folder: Path) -> None:
-    documents = cuivre.read(data() / "quaero/train")
+    documents = corpus("quaero").train
     groups = [group_of(document.id, LEAFLET) for document in documents]
-    resources = LinkerSettings(), Pack.load("fr"), Terminology.open(folder / "index")
+    resources = SETTINGS, Pack.load("fr"), Terminology.open(folder / "big")
     (folder / "linker").mkdir()
     Linker.train(documents, groups, *resources, seed=0, jobs=1).save(folder / "linker")
 
 
 def link(folder: Path) -> None:
+    quaero, pack = corpus("quaero"), Pack.load("fr")
     began = perf_counter()
-    index = Terminology.open(folder / "index")
+    index = Terminology.open(folder / "big")
     opening = perf_counter() - began
-    settings, pack = LinkerSettings(), Pack.load("fr")
-    seen, dev = (
-        {m.text.lower(): m.label for d in cuivre.read(data() / "quaero" / part) for m in d.mentions}
-        for part in ("train", "dev")
-    )
-    unseen = [("", label, text) for text, label in dev.items() if text not in seen]
-    trials = {
-        "Those of QUAERO dev": (Linker.load(folder / "linker", settings, pack, index), unseen),
-        "Generated names, reversed, with a letter dropped from long coined words; untrained": (
-            Linker.train([], [], settings, pack, index, seed=0, jobs=1),
-            json.loads((folder / "probes.json").read_text()),
-        ),
+    trained = Linker.load(folder / "linker", SETTINGS, pack, index)
+    untrained = Linker.train([], [], SETTINGS, pack, index, seed=0, jobs=1)
+
+    seen = {m.text.lower() for document in quaero.train for m in document.mentions}
+    dev = {
+        m.text.lower(): m.label for part in quaero.dev.values() for d in part for m in d.mentions
     }
-    rows = []
-    for title, (linker, probes) in trials.items():
-        documents = [
-            Document(cui, text, (Mention.at(text, label, (0, len(text))),))
-            for cui, label, text in probes
-        ]
-        began = process_time()
-        linked = linker.link(documents)
-        rate = len(documents) / (process_time() - began)
-        right = sum(d.mentions[0].concepts == (d.id,) for d in linked) / len(linked)
-        rows.append(
-            [title, f"{len(linked):,}", f"{rate:,.0f}", f"{right:.3f}" if probes[0][0] else ""]
-        )
-    arrays = index.arrays
-    size = f"{len(arrays.concepts.ids):,} concepts, {len(arrays.table.weights):,} stems"
-    (folder / "facts.json").write_text(json.dumps({"open": opening, "linking": rows, "size": size}))
+    unseen = [("", label, text) for text, label in dev.items() if text not in seen]
+    unseen_rate, _ = probe(trained, unseen)
+    disguised_rate, right = probe(untrained, json.loads((folder / "probes.json").read_text()))
+    rows = [
+        ("Concepts", f"{len(index.arrays.concepts.ids):,}"),
+        ("Opening the index", f"{opening:.3f} s"),
+        (f"{len(unseen):,} distinct unseen mentions of QUAERO", f"{unseen_rate:,.0f} a second"),
+        (f"{PROBES:,} disguised names, untrained", f"{disguised_rate:,.0f} a second"),
+        ("Of those, linked to their own concept", f"{right:.3f}"),
+    ]
+    for genre, gold in quaero.dev.items():
+        counts = cuivre_eval.score(gold, trained.link(gold))["concepts_exact"]["Overall"]
+        rows.append((f"Concept F1 on {genre}", f"{counts.f1:.3f}"))
+    table = tabulate(rows, ("Measure", "Result"), "github", disable_numparse=True)
+    (folder / "linking.md").write_text(table)
+
+
+def probe(linker: Linker, probes: list[tuple[str, str, str]]) -> tuple[float, float]:
+    """The mentions linked in a second, and the share of them that get the expected concept."""
+    documents = [
+        Document(cui, text, (Mention.at(text, label, (0, len(text))),))
+        for cui, label, text in probes
+    ]
+    began = perf_counter()
+    linked = linker.link(documents)
+    rate = len(documents) / (perf_counter() - began)
+    return rate, sum(d.mentions[0].concepts == (d.id,) for d in linked) / len(linked)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from cuivre.linking.memory import Memory
 from cuivre.linking.neighbours import Neighbours
 from cuivre.linking.readings import Question, Reader
 from cuivre.terminology import Terminology
-from cuivre.terminology.ragged import Integers, best_per_key, find, paired, unpaired
+from cuivre.terminology.ragged import Integers, best_per_key, distinct, find, paired, unpaired
 
 _QUESTIONS_AT_ONCE = 2048
 _LEAST_SCORE = 0.22
@@ -62,7 +62,7 @@ class Search:
         if self.neighbours:
             sources["encoder"] = self.neighbours.hits(questions)
 
-        pairs = np.unique(np.concatenate([hits.pair for hits in sources.values()]))
+        pairs = distinct(np.concatenate([hits.pair for hits in sources.values()]))
         places = {name: find(hits.pair, pairs) for name, hits in sources.items()}
         scores = {name: _at(hits.score, places[name]) for name, hits in sources.items()}
         spelt = [column for name, column in scores.items() if name != "encoder"]
@@ -93,8 +93,8 @@ class Search:
         question, concept = unpaired(pairs)
         kept = np.flatnonzero(score > least)
         if self.id_pattern:
-            distinct, places = np.unique(concept[kept], return_inverse=True)
-            fits = map(re.compile(self.id_pattern).fullmatch, memory.ids(distinct))
+            concepts, places = np.unique(concept[kept], return_inverse=True)
+            fits = map(re.compile(self.id_pattern).fullmatch, memory.ids(concepts))
             kept = kept[np.fromiter(map(bool, fits), np.bool_)[places]]
         return kept[best_per_key(question[kept], score[kept], count)]
 
@@ -147,5 +147,5 @@ def _at(column: NDArray[Any], places: Integers) -> NDArray[Any]:
 
 def _totals(keys: Integers, asked: Integers, amounts: Integers | None = None) -> NDArray[Any]:
     """How often each asked key is among `keys`, or the sum of its `amounts`."""
-    distinct, places = np.unique(keys, return_inverse=True)
-    return _at(np.bincount(places, amounts), find(distinct, asked))
+    known, places = np.unique(keys, return_inverse=True)
+    return _at(np.bincount(places, amounts), find(known, asked))

@@ -7,6 +7,7 @@ import numpy as np
 from cuivre.terminology.ragged import (
     Integers,
     best_per_key,
+    distinct,
     gather,
     offsets_of,
     paired,
@@ -58,7 +59,7 @@ def _name_pairs(
 ) -> tuple[Integers, Integers]:
     """Foreign and English names of one concept; in a large index, an even sample of them."""
     (foreign_concepts, foreign_names), (english_concepts, english_names) = (
-        unpaired(np.unique(paired(concepts[side], names[side]))) for side in (foreign, english)
+        unpaired(distinct(paired(concepts[side], names[side]))) for side in (foreign, english)
     )
     shortest = places_in_runs(english_concepts) < _ENGLISH_NAMES
     counts = np.bincount(english_concepts[shortest], minlength=concepts.max() + 1)

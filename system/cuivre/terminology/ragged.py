@@ -41,6 +41,12 @@ def run_starts(keys: Integers) -> NDArray[np.bool_]:
     return starts
 
 
+def distinct(keys: Integers) -> Integers:
+    """The keys, sorted and once each; `np.unique` hashes them, which takes several times longer."""
+    keys = np.sort(keys)
+    return keys[run_starts(keys)]
+
+
 def places_in_runs(keys: Integers) -> Integers:
     """How many of the sorted `keys` before each one are equal to it."""
     positions = np.arange(len(keys))

@@ -13,6 +13,7 @@ from cuivre.terminology.queries import Queries
 from cuivre.terminology.ragged import (
     Integers,
     best_per_key,
+    distinct,
     find,
     gather,
     offsets_of,
@@ -81,7 +82,7 @@ class NameTable:
         found = find(self.digests, queries.digests)
         same = np.flatnonzero(found >= 0)
         exact = paired(same, self.digest_names[found[same]])
-        pairs = np.union1d(exact, paired(*self._retrieve(queries, links, count)))
+        pairs = distinct(np.append(exact, paired(*self._retrieve(queries, links, count))))
         query, name = unpaired(pairs)
         covers = self._compare(queries, links, query, name)
         return Matches(query, name, *covers, find(exact, pairs) >= 0)

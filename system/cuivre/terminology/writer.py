@@ -14,7 +14,7 @@ from cuivre.terminology import layout
 from cuivre.terminology.alignment import align
 from cuivre.terminology.layout import Arrays, Concepts, Senses, SourceFacts
 from cuivre.terminology.lexicon import Lexicon
-from cuivre.terminology.ragged import Integers, offsets_of, paired, run_starts, unpaired
+from cuivre.terminology.ragged import Integers, distinct, offsets_of, paired, run_starts, unpaired
 from cuivre.terminology.records import ENGLISH, Merger, Origin, Pair, Record, Standing, Term
 from cuivre.terminology.stems import stems_of
 from cuivre.terminology.tabulation import Tabulator
@@ -130,7 +130,7 @@ class Writer:
         numbers = renumbered.astype(np.int32)[np.asarray(self._name_concepts)]
 
         label_sets = list(self._labels)
-        concept, label_set = unpaired(np.unique(paired(numbers, labels)))
+        concept, label_set = unpaired(distinct(paired(numbers, labels)))
         united = label_set[run_starts(concept)].astype(np.uint16)
         for row in np.flatnonzero(~run_starts(concept)):
             union = {*label_sets[united[concept[row]]], *label_sets[label_set[row]]}
