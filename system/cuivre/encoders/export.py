@@ -1,14 +1,17 @@
 """Export a network to ONNX, with its encoder's weights as 8-bit integers."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from io import BytesIO
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from cuivre.encoders.pretrained import threads
+
 _LARGEST = 127
+_LEAST_SPREAD = 0.03  # a channel that was idle on typical text may not be on other text
 
 
 def to_onnx(network: nn.Module, example: Mapping[str, Tensor]) -> bytes:
@@ -31,13 +34,21 @@ def to_onnx(network: nn.Module, example: Mapping[str, Tensor]) -> bytes:
     return graph.getvalue()
 
 
+def mean_pooled(encoder: nn.Module, typical: Sequence[Sequence[int]]) -> bytes:
+    """The 8-bit graph from pieces to the mean of their states; `typical` are some texts' pieces."""
+    network = _MeanPooled(encoder).eval()
+    with threads(1):
+        quantise(encoder, lambda: [network(torch.tensor([pieces])) for pieces in typical])
+    return to_onnx(network, {"pieces": torch.tensor([typical[0]] * 2)})
+
+
 def quantise(encoder: nn.Module, exercise: Callable[[], object]) -> None:
     """Replace the encoder's matrices by integers; `exercise` runs it on typical text."""
-    peaks: dict[nn.Module, Tensor] = {}
+    moments: dict[nn.Module, Tensor] = {}
 
     def record(layer: nn.Module, inputs: tuple[Tensor]) -> None:
-        peak = inputs[0].abs().flatten(0, -2).amax(0).float()
-        peaks[layer] = torch.maximum(peaks.get(layer, peak), peak)
+        rows = inputs[0].flatten(0, -2).double()
+        moments[layer] = moments.get(layer, 0) + torch.stack([rows**n for n in range(3)]).sum(1)
 
     linear = (layer for layer in encoder.modules() if type(layer) is nn.Linear)
     hooks = [layer.register_forward_pre_hook(record) for layer in linear]
@@ -48,8 +59,20 @@ def quantise(encoder: nn.Module, exercise: Callable[[], object]) -> None:
         vocabulary = encoder.get_input_embeddings()  # type: ignore[operator]
         encoder.set_input_embeddings(_IntegerEmbedding(vocabulary))  # type: ignore[operator]
         for name, layer in list(encoder.named_modules()):
-            if layer in peaks:
-                encoder.set_submodule(name, _IntegerLinear(layer, peaks.pop(layer)))
+            if layer in moments:
+                _, mean, square = moments[layer] / moments[layer][0]
+                spread = (square - mean**2).clamp(min=_LEAST_SPREAD**2).sqrt()
+                encoder.set_submodule(name, _IntegerLinear(layer, mean.float(), spread.float()))
+
+
+class _MeanPooled(nn.Module):
+    def __init__(self, encoder: nn.Module) -> None:
+        super().__init__()
+        self.encoder = encoder
+
+    def forward(self, pieces: Tensor) -> Tensor:
+        states: Tensor = self.encoder(input_ids=pieces).last_hidden_state
+        return states.mean(1)
 
 
 class _IntegerEmbedding(nn.Module):
@@ -65,24 +88,24 @@ class _IntegerLinear(nn.Module):
     """Scales each piece's input on its own, so that no text's result depends on its batch.
 
     A few channels of a transformer are many times larger than the rest, and would use up the
-    eight bits. Half of that difference is moved into the weights, as in SmoothQuant.
+    eight bits. Their mean is moved into the bias, and half of their spread into the weights, as
+    in SmoothQuant.
     """
 
-    def __init__(self, layer: nn.Linear, peaks: Tensor) -> None:
+    def __init__(self, layer: nn.Linear, mean: Tensor, spread: Tensor) -> None:
         super().__init__()
-        smoothing = (peaks / layer.weight.abs().amax(0)).sqrt().nan_to_num(1, 1).clamp(min=1e-2)
-        rows, scales = _integers(layer.weight * smoothing)
-        self.damping = nn.Buffer(1 / smoothing)
+        rows, scales = _integers(layer.weight * spread.sqrt())
+        self.mean = nn.Buffer(mean)
+        self.damping = nn.Buffer(spread.rsqrt())
         self.columns = nn.Buffer(rows.T.contiguous())
         self.scales = nn.Buffer(scales.flatten())
-        self.bias = layer.bias
+        self.bias = nn.Buffer(layer(mean))
 
     def forward(self, states: Tensor) -> Tensor:
-        states = states * self.damping
+        states = (states - self.mean) * self.damping
         step = states.abs().amax(-1, keepdim=True).clamp(min=1e-8) / _LARGEST
         product: Tensor = _IntegerProduct.apply(states * (1 / step), self.columns)  # type: ignore[no-untyped-call]
-        product = product * self.scales * step
-        return product if self.bias is None else product + self.bias
+        return product * self.scales * step + self.bias
 
 
 class _IntegerProduct(torch.autograd.Function):

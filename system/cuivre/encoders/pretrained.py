@@ -1,5 +1,6 @@
 """Load a Hugging Face encoder and its tokenizer, without running any code of theirs."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -29,7 +30,8 @@ class Pretrained:
         try:
             with _quietly():
                 config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-                if config.is_encoder_decoder or type(config) not in _MASKED_LANGUAGE_MODELS:
+                is_masked = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
+                if config.is_encoder_decoder or not is_masked:
                     raise ValueError(f"{config.model_type} is not an encoder of BERT's kind")
                 depth = min(depth or config.num_hidden_layers, config.num_hidden_layers)
                 config.num_hidden_layers = depth
@@ -62,15 +64,28 @@ class Pretrained:
         return cls(model.requires_grad_(False), tokenizer, config.hidden_size, window, layers)
 
 
-_MASKED_LANGUAGE_MODELS = transformers.MODEL_FOR_MASKED_LM_MAPPING
+@contextmanager
+def threads(count: int) -> Iterator[None]:
+    """Set torch's threads, which decide how sums are rounded, and give the caller's back."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """Hide the report of the weights that an encoder has for other tasks."""
+    """Hide the report of the weights that an encoder has for other tasks, and bars in a log."""
     verbosity = transformers.logging.get_verbosity()
+    has_bars = transformers.logging.is_progress_bar_enabled()
     transformers.logging.set_verbosity_error()
+    if not sys.stderr.isatty():
+        transformers.logging.disable_progress_bar()
     try:
         yield
     finally:
         transformers.logging.set_verbosity(verbosity)
+        if has_bars:
+            transformers.logging.enable_progress_bar()

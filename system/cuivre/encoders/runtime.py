@@ -8,27 +8,31 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import numpy as np
+import onnx.parser
 import onnxruntime
 from numpy.typing import NDArray
 
 T = TypeVar("T")
 
-_PIECES_PER_BATCH = 512
+_CPU = ["CPUExecutionProvider"]
+_PIECES_PER_BATCH = 256
 
 
 class Runtime:
     """Each batch has one thread and no padding, so `jobs` and batching change no result."""
 
     def __init__(self, graph: bytes | Path, jobs: int) -> None:
-        self._graph = graph
+        self._graph = graph.resolve() if isinstance(graph, Path) else graph
         self._jobs = jobs
 
     def __reduce__(self) -> tuple[type[Self], tuple[bytes | Path, int]]:
         return type(self), (self._graph, self._jobs)
 
+    def graph(self) -> bytes:
+        return self._graph.read_bytes() if isinstance(self._graph, Path) else self._graph
+
     def save(self, path: Path) -> None:
-        graph = self._graph
-        path.write_bytes(graph.read_bytes() if isinstance(graph, Path) else graph)
+        path.write_bytes(self.graph())
 
     def map(
         self,
@@ -50,9 +54,22 @@ class Runtime:
     def _session(self) -> Any:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        # Without this, 8-bit products can overflow on x86 processors that lack VNNI.
-        options.add_session_config_entry("session.x64quantprecision", "1")
-        return onnxruntime.InferenceSession(self._graph, options, ["CPUExecutionProvider"])
+        if _products_overflow():  # the remedy halves the speed, even where it is not needed
+            options.add_session_config_entry("session.x64quantprecision", "1")
+        return onnxruntime.InferenceSession(self._graph, options, _CPU)
+
+
+def _products_overflow() -> bool:
+    """Whether this processor adds 8-bit products in 16 bits, as x86 ones without VNNI do."""
+    graph = onnx.parser.parse_model(
+        """<ir_version: 9, opset_import: ["": 18]>
+        probe (uint8[2, 64] left, int8[64, 2] right) => (int32[2, 2] product) {
+            product = MatMulInteger(left, right)
+        }"""
+    )
+    session = onnxruntime.InferenceSession(graph.SerializeToString(), providers=_CPU)
+    largest = {"left": np.full((2, 64), 255, np.uint8), "right": np.full((64, 2), 127, np.int8)}
+    return bool((session.run(None, largest)[0] != 64 * 255 * 127).any())
 
 
 def _even_batches(items: Sequence[T], size: Callable[[T], int]) -> Iterator[list[T]]:
