@@ -1,0 +1,181 @@
+"""Time `cuivre annotate` on tables of notes and on one long text, and Spark on the same notes.
+
+    python eval/benchmarks/warehouse.py [tables] [long] [spark] [--model MODEL]
+
+The model is `fast`, trained on QUAERO with the open index, and it links. Memory is read from
+/proc, so this runs on Linux.
+"""
+
+import csv
+import os
+import re
+import subprocess
+import sys
+from argparse import ArgumentParser
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice, pairwise
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+from time import perf_counter
+from typing import NamedTuple
+
+import pandas
+
+import cuivre
+from corpora import build_open_index, corpus, data
+from cuivre.document import MAX_CHARACTERS
+
+WORDS_IN_A_NOTE = 400
+MISSPELT = 0.02
+MILLION = 1_000_000
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+    """The sum of every process's peak resident memory."""
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.cpu_seconds:.1f} CPU s, {self.megabytes:,.0f} MB"
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (tables, long, spark)}
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--model", type=Path, help="one that is already trained")
+    options = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        model = options.model or train(Path(scratch))
+        for name in options.parts:
+            parts[name](model, Path(scratch))
+
+
+def tables(model: Path, folder: Path) -> None:
+    def job(words: int, workers: int) -> Cost:
+        out = folder / f"mentions-{words}-{workers}.csv"
+        cost = annotate(model, notes(words, folder), out, workers)
+        rate = f"{words / cost.cpu_seconds:,.0f} words a CPU second"
+        print(f"{words:,} words, {workers} worker(s): {cost}, {rate}", flush=True)
+        return cost
+
+    small, large = job(MILLION, 2), job(10 * MILLION, 2)
+    print(f"time grows {large.seconds / small.seconds:.1f}x (at most 11)")
+    print(f"memory grows {large.megabytes / small.megabytes:.2f}x (at most 1.2)")
+    one, two = job(2 * MILLION, 1), job(2 * MILLION, 2)
+    print(f"two workers give {one.seconds / two.seconds:.2f}x one (at least 1.7)")
+    outputs = {path.read_bytes() for path in folder.glob(f"mentions-{2 * MILLION}-*")}
+    print(f"their outputs are {'the same' if len(outputs) == 1 else 'DIFFERENT'}")
+
+
+def long(model: Path, folder: Path) -> None:
+    prose = " ".join(islice(words(), MILLION))
+    source, out = folder / "long.txt", folder / "long.csv"
+    for shape, text in (("prose", prose), ("words alone", " ".join(re.findall(r"\w+", prose)))):
+        costs = []
+        for size in (MILLION, 5 * MILLION):
+            source.write_text(text[:size], "utf-8")
+            costs.append(annotate(model, source, out, 1))
+            ends = pandas.read_csv(out)["end"]
+            found = f"{len(ends):,} mentions, the last ending at {ends.max():,}"
+            print(f"{shape}, {size:,} characters: {costs[-1]}; {found}", flush=True)
+        print(f"{shape}: time grows {costs[1].seconds / costs[0].seconds:.1f}x (linear: 5)")
+    source.write_text((prose * 10)[: MAX_CHARACTERS + 1], "utf-8")
+    print(f"one character over the limit is refused: {annotate(model, source, out, 1, status=1)}")
+
+
+def spark(model: Path, folder: Path) -> None:
+    from pyspark.sql import SparkSession
+
+    from cuivre.integrations.spark import annotate as annotate_on_spark
+
+    pandas.read_csv(notes(MILLION, folder)).to_parquet(source := folder / "notes.parquet")
+    here = annotate(model, source, folder / "here.parquet", 2)
+    os.environ["PYSPARK_PYTHON"] = sys.executable
+    with SparkSession.builder.master("local[2]").getOrCreate() as session:
+        frame = session.read.parquet(str(source)).repartition(2)
+        began = perf_counter()
+        annotate_on_spark(frame, model).write.parquet(str(folder / "spark"))
+        seconds = perf_counter() - began
+    ours, theirs = (
+        pandas.read_parquet(folder / name).astype({"note_id": int})
+        for name in ("here.parquet", "spark")
+    )
+    theirs = theirs.sort_values("note_id", kind="stable", ignore_index=True)
+    print(f"{MILLION:,} words on two cores: {here.seconds:.1f} s here, {seconds:.1f} s on Spark")
+    print(f"the {len(ours):,} rows are {'the same' if ours.equals(theirs) else 'DIFFERENT'}")
+
+
+def train(folder: Path) -> Path:
+    quaero, index = corpus("quaero"), build_open_index(folder / "index")
+    cuivre.train(quaero.train, terminology=index, **quaero.settings).save(folder / "model")
+    return folder / "model"
+
+
+def words() -> Iterator[str]:
+    """An endless walk through the word pairs of QUAERO's development texts.
+
+    Some words are misspelt, so that new words and mentions never stop coming.
+    """
+    text = "\n".join(document.text for document in cuivre.read(data() / "quaero/dev"))
+    seen = re.findall(r"\S+\n?", text)
+    followers = defaultdict(list)
+    for word, follower in pairwise([*seen, seen[0]]):
+        followers[word].append(follower)
+    random, word = Random(0), seen[0]
+    while word := random.choice(followers[word]):
+        if len(word) > 4 and random.random() < MISSPELT:
+            at = random.randrange(len(word) - 1)
+            yield word[:at] + random.choice("abcdefghijklmnopqrstuvwxyz") + word[at + 1 :]
+        else:
+            yield word
+
+
+def notes(size: int, folder: Path) -> Path:
+    """A table of notes that hold `size` words in all."""
+    path, stream = folder / f"notes-{size}.csv", words()
+    if not path.exists():
+        with path.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(["note_id", "note_text"])
+            for number in range(size // WORDS_IN_A_NOTE):
+                writer.writerow([number, " ".join(islice(stream, WORDS_IN_A_NOTE))])
+    return path
+
+
+def annotate(model: Path, source: Path, out: Path, workers: int, status: int = 0) -> Cost:
+    command = [sys.executable, "-m", "cuivre", "-q", "annotate", model, source, "--out", out]
+    began, before = perf_counter(), os.times()
+    peaks: dict[int, int] = {}
+    with subprocess.Popen([*command, "--jobs", str(workers)]) as process:
+        while process.returncode is None:
+            peaks |= peak_kilobytes(process.pid)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.1)
+    if process.returncode != status:
+        sys.exit(f"annotate ended with status {process.returncode}")
+    seconds, after = perf_counter() - began, os.times()
+    cpu = (
+        after.children_user + after.children_system - before.children_user - before.children_system
+    )
+    return Cost(seconds, cpu, sum(peaks.values()) / 1024)
+
+
+def peak_kilobytes(process: int) -> dict[int, int]:
+    """The most memory that a process and each of its descendants have had so far."""
+    peaks = {}
+    with suppress(OSError):
+        if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text()):
+            peaks[process] = int(found[1])
+        for children in Path(f"/proc/{process}/task").glob("*/children"):
+            for child in children.read_text().split():
+                peaks |= peak_kilobytes(int(child))
+    return peaks
+
+
+if __name__ == "__main__":
+    main()
