@@ -10,6 +10,7 @@ becomes of it:
     <!-- file: es/pack.toml --> the block is saved as that file
 """
 
+import inspect
 import re
 import shlex
 import shutil
@@ -22,6 +23,8 @@ from urllib.parse import unquote
 import pytest
 from typer.main import get_command
 
+import cuivre
+import cuivre_eval
 from cuivre.cli import app, main
 from cuivre.pack import BUNDLED
 
@@ -189,3 +192,37 @@ def test_every_link_resolves(page):
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(link)
     assert broken == []
+
+
+def test_the_page_of_commands_names_every_flag():
+    text = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+    sections = {part.partition("\n")[0]: FLAG.findall(part) for part in text.split("\n## ")}
+    shared = {*sections["Every command"], *sections["Shared options"], "-j", "-q"}
+    lacking = {
+        name: flags - shared - set(sections.get(name, ())) if f"`{name}" in text else "all"
+        for name, flags in ((" ".join(path[1:]), flags) for path, flags in commands().items())
+    }
+    assert {name: flags for name, flags in lacking.items() if flags} == {}
+
+
+@pytest.mark.parametrize("package", [cuivre, cuivre_eval], ids=lambda package: package.__name__)
+def test_the_python_page_names_every_public_name_and_parameter(package):
+    page = prose(ROOT / "docs/python.md")
+    named = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`]+)`", page))))
+    public = {name: getattr(package, name) for name in package.__all__}
+    for kind in [own for own in public.values() if inspect.isclass(own)]:
+        public |= {name: own for name, own in vars(kind).items() if not name.startswith("_")}
+        public |= {name: None for name in inspect.get_annotations(kind)}
+    parameters = {
+        name
+        for function in filter(inspect.isfunction, public.values())
+        for name in inspect.signature(function).parameters
+    }
+    assert {*public, *parameters} - named - {"self"} == set()
+
+
+@each_page
+def test_the_examples_import_only_what_is_public(page):
+    code = "".join(block.code for block in blocks(page) if block.language == "python")
+    modules = set(re.findall(r"(?m)^\s*(?:from|import) (cuivre[\w.]*)", code))
+    assert modules <= {"cuivre", "cuivre_eval", "cuivre.integrations", "cuivre.integrations.spark"}
