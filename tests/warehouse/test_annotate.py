@@ -1,5 +1,4 @@
 import csv
-import io
 import json
 import shutil
 
@@ -9,9 +8,12 @@ from pyarrow import parquet
 
 from cuivre import load, read
 from cuivre.formats import reading
-from cuivre.warehouse.rows import Row, write_rows
+from cuivre.warehouse.rows import Row, encoded
 
 TEXT = "Fièvre et toux.\r\nDouleur du genou.\r\n"
+COLUMNS = (
+    "note_id,start,end,text,label,concept,preferred_name,confidence,concept_confidence,fragments"
+)
 
 
 @pytest.fixture
@@ -117,6 +119,8 @@ def test_text_prints_its_mentions(cli, saved_model):
     assert status == 0
     assert out.splitlines()[1].split()[:4] == ["0", "6", "DISO", "Fièvre"]
     assert "C0015967" in out
+    printed = cli("annotate", saved_model, "--text", "Fièvre.", "--to", "csv").out
+    assert printed.startswith(f"{COLUMNS}\r\n0,0,6,Fièvre,DISO,C0015967,")
     assert "C0015967" not in cli("annotate", saved_model, "--text", "Fièvre.", "--no-link").out
 
 
@@ -166,11 +170,8 @@ def test_nothing_is_written_when_nothing_can_be_read(cli, saved_model, table):
     [("=1+1", "'=1+1"), ("@A1", "'@A1"), ("-1+A1", "'-1+A1"), ("-12", "-12"), ("a=b", "a=b")],
 )
 def test_a_cell_that_a_spreadsheet_would_run_stays_text(cell, written):
-    write_rows(
-        [Row(cell, 0, 1, cell, "X", None, None, 0.5, None, "0 1")], file := io.BytesIO(), "csv"
-    )
-    (record,) = csv.DictReader(io.StringIO(file.getvalue().decode()))
-    assert (record["note_id"], record["text"]) == (written, written)
+    line = encoded([Row(cell, 0, 1, cell, "X", None, None, 0.5, None, "0 1")], "csv")
+    assert line.decode() == f"{written},0,1,{written},X,,,0.5,,0 1\r\n"
 
 
 def test_link_adds_concepts_and_touches_nothing_else(cli, saved_model, texts, tmp_path):

@@ -128,11 +128,9 @@ def link(
 
 
 def _print_mentions(task: "Task", text: str, format: str | None) -> None:
-    from io import BytesIO
-
     from cuivre.files import UNDECODED
     from cuivre.formats import brat
-    from cuivre.warehouse.rows import aligned, rows_of, write_rows
+    from cuivre.warehouse.rows import aligned, encoded, rows_of, write_table
 
     if format not in (None, *(printable := ("brat", "csv", "tsv", "jsonl"))):
         raise CuivreError(unknown("format to print", format or "", printable))
@@ -140,12 +138,11 @@ def _print_mentions(task: "Task", text: str, format: str | None) -> None:
         raise CuivreError("--text is not in the terminal's encoding; put it in a file")
     model = task.load()
     document = model.annotate(text, threshold=task.threshold, link=task.link)
-    rows = list(rows_of(document, model.concept_name))
+    rows = list(rows_of([document], model.concept_name))
     if format == "brat":
         sys.stdout.write(brat.render(document))
     elif format:
-        write_rows(rows, table := BytesIO(), format)
-        sys.stdout.write(table.getvalue().decode())
+        write_table([encoded(rows, format)], sys.stdout.buffer, format)
     elif rows:
         print(aligned(rows))
     else:

@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from cuivre.errors import CuivreError, needs_extra, unknown
 from cuivre.files import replacing
 from cuivre.formats import note_tables, tables
 from cuivre.manifest import read_manifest
-from cuivre.warehouse.rows import Row, arrow_schema, rows_of
+from cuivre.warehouse.rows import arrow_batch, arrow_schema, rows_of
 from cuivre.warehouse.workers import Task, worker_model
 
 with needs_extra("spark", "annotating on Spark"):
@@ -27,6 +28,8 @@ with needs_extra("spark", "annotating on Spark"):
 __all__ = ["annotate"]
 
 _log = logging.getLogger(__name__)
+
+_ROWS_AT_ONCE = 10_000
 
 
 def annotate(
@@ -92,9 +95,9 @@ def _annotate(
     model = worker_model(here, index)
     for batch in batches:
         documents = model.pipe(_notes(batch), threshold=shipped.threshold, link=shipped.link)
-        rows: list[Row] = [row for d in documents for row in rows_of(d, model.concept_name)]
-        if rows:
-            yield pyarrow.record_batch(list(zip(*rows, strict=True)), schema=arrow_schema())
+        rows = rows_of(documents, model.concept_name)
+        while some := list(islice(rows, _ROWS_AT_ONCE)):
+            yield arrow_batch(some)
 
 
 def _notes(batch: pyarrow.RecordBatch) -> Iterator[Document]:

@@ -48,7 +48,8 @@ def annotate(
 ) -> Summary:
     """Annotate every note that can be read; the others go to the reader's `on_problem`."""
     manifest = read_manifest(task.model)
-    recipe = json.dumps([__version__, manifest, task.threshold, task.link, type(output).__name__])
+    kind = output.format if isinstance(output, Table) else "corpus"
+    recipe = json.dumps([__version__, manifest, task.threshold, task.link, kind])
     # The notes are read twice: first to report every bad one at once, and to size the job.
     surveys = [
         _survey(notes, recipe)
@@ -65,7 +66,7 @@ def annotate(
         results = _results(batches, [surveys[n].characters for n in missing], task, output, jobs)
         for number, result in track(results, "annotating batches of notes", len(missing)):
             journal.record(number, surveys[number].digest, result)
-        lost = output.write(journal.items(len(surveys)), manifest["labels"])
+        lost = output.write(journal.results(len(surveys)), manifest["labels"])
     return Summary(sum(survey.notes for survey in surveys), lost)
 
 

@@ -1,12 +1,10 @@
 """Keep each finished batch on disk, so that a job that is killed loses none."""
 
-import json
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
 
 from cuivre.errors import CuivreError
 
@@ -25,18 +23,12 @@ class Journal:
         return self._database.execute(query, (number, digest)).fetchone() is not None
 
     def record(self, number: int, digest: bytes, result: bytes) -> None:
-        self._database.execute("REPLACE INTO batches VALUES (?, ?, ?)", (number, digest, result))
+        row = number, digest, zlib.compress(result, 1)
+        self._database.execute("REPLACE INTO batches VALUES (?, ?, ?)", row)
 
-    def items(self, batches: int) -> Iterator[Any]:
-        """What was `packed` into the first so many batches, in order."""
+    def results(self, count: int) -> Iterator[bytes]:
         query = "SELECT result FROM batches WHERE number < ? ORDER BY number"
-        for (result,) in self._database.execute(query, (batches,)):
-            yield from json.loads(zlib.decompress(result))
-
-
-def packed(items: Iterable[Any]) -> bytes:
-    """A batch's result, as a journal records it."""
-    return zlib.compress(json.dumps(list(items)).encode(), 1)
+        return (zlib.decompress(result) for (result,) in self._database.execute(query, (count,)))
 
 
 @contextmanager

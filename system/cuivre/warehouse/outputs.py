@@ -1,9 +1,10 @@
 """Where a job's results go: a table of mentions, or a corpus of annotated documents."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import json
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from cuivre.document import Document
 from cuivre.errors import CuivreError, unknown
@@ -11,8 +12,7 @@ from cuivre.files import replacing
 from cuivre.formats import writing
 from cuivre.formats.jsonl import mention_of, record_of
 from cuivre.warehouse import rows
-
-ConceptName = Callable[[str], str | None]
+from cuivre.warehouse.rows import ConceptName
 
 _CORPUS_FORMATS = {
     ("jsonl-documents" if name == "jsonl" else name): name for name in writing.FORMATS
@@ -25,14 +25,14 @@ class Table:
     path: Path
     format: str
 
-    def items(self, document: Document, concept_name: ConceptName) -> Iterator[Any]:
-        """What `write` needs of a document, as JSON values."""
-        return rows.rows_of(document, concept_name)
+    def encode(self, documents: Iterable[Document], concept_name: ConceptName) -> bytes:
+        """A batch's part of the output. Workers do this, so that little is left for `write`."""
+        return rows.encoded(rows.rows_of(documents, concept_name), self.format)
 
-    def write(self, items: Iterable[Any], labels: Sequence[str]) -> dict[str, int]:
+    def write(self, parts: Iterable[bytes], labels: Sequence[str]) -> dict[str, int]:
         """Write the whole output, and count what its format could not hold."""
         with replacing(self.path) as draft, draft.open("wb") as file:
-            rows.write_rows(map(rows.Row._make, items), file, self.format)
+            rows.write_table(parts, file, self.format)
         return {}
 
 
@@ -43,12 +43,16 @@ class Corpus:
     texts: bool
     overwrite: bool
 
-    def items(self, document: Document, concept_name: ConceptName) -> Iterator[Any]:
-        if self.format == "brat" and not self.overwrite:
-            writing.check_free(document, self.path, self.texts)  # now, not after hours of work
-        yield document.id, document.text, list(map(record_of, document.mentions))
+    def encode(self, documents: Iterable[Document], concept_name: ConceptName) -> bytes:
+        items = []
+        for document in documents:
+            if self.format == "brat" and not self.overwrite:
+                writing.check_free(document, self.path, self.texts)  # not after hours of work
+            items.append((document.id, document.text, list(map(record_of, document.mentions))))
+        return json.dumps(items).encode()
 
-    def write(self, items: Iterable[Any], labels: Sequence[str]) -> dict[str, int]:
+    def write(self, parts: Iterable[bytes], labels: Sequence[str]) -> dict[str, int]:
+        items = chain.from_iterable(map(json.loads, parts))
         return writing.write(
             (Document(name, text, (*map(mention_of, found),)) for name, text, found in items),
             self.path,

@@ -4,8 +4,8 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
@@ -15,6 +15,8 @@ from cuivre.formats import jsonl, tables
 
 if TYPE_CHECKING:
     import pyarrow
+
+ConceptName = Callable[[str], str | None]
 
 FORMATS = ("csv", "tsv", "jsonl", "parquet")
 
@@ -37,36 +39,40 @@ class Row(NamedTuple):
     """As in brat: "0 5;9 14"."""
 
 
-def rows_of(document: Document, concept_name: Callable[[str], str | None]) -> Iterator[Row]:
-    for mention in document.mentions:
-        concept = next(iter(mention.concepts), None)
-        yield Row(
-            document.id,
-            mention.start,
-            mention.end,
-            mention.text,
-            mention.label,
-            concept,
-            concept_name(concept) if concept else None,
-            _rounded(mention.confidence),
-            _rounded(
-                next((c.confidence for c in mention.candidates if c.concept == concept), None)
-            ),
-            ";".join(f"{start} {end}" for start, end in mention.fragments),
-        )
+def rows_of(documents: Iterable[Document], concept_name: ConceptName) -> Iterator[Row]:
+    for document in documents:
+        for mention in document.mentions:
+            concept = next(iter(mention.concepts), None)
+            yield Row(
+                document.id,
+                mention.start,
+                mention.end,
+                mention.text,
+                mention.label,
+                concept,
+                concept_name(concept) if concept else None,
+                _rounded(mention.confidence),
+                _rounded(dict(mention.candidates).get(concept) if concept else None),
+                ";".join(f"{start} {end}" for start, end in mention.fragments),
+            )
 
 
-def write_rows(rows: Iterable[Row], file: IO[bytes], format: str) -> None:
+def encoded(rows: Iterable[Row], format: str) -> bytes:
+    """Some rows of a table, as a part for `write_table`."""
+    if format == "parquet":
+        return json.dumps(list(rows)).encode()
     if format == "jsonl":
-        file.writelines(jsonl.line_of(row._asdict()) for row in rows)
-    elif format == "parquet":
-        _write_parquet(iter(rows), file)
-    else:
-        text = io.TextIOWrapper(file, "utf-8", newline="")
-        writer = csv.writer(text, "excel" if format == "csv" else "excel-tab")
-        writer.writerow(Row._fields)
-        writer.writerows(map(_inert, row) for row in rows)
-        text.detach()
+        return b"".join(jsonl.line_of(row._asdict()) for row in rows)
+    return _delimited(rows, format)
+
+
+def write_table(parts: Iterable[bytes], file: IO[bytes], format: str) -> None:
+    if format == "parquet":
+        _write_parquet(chain.from_iterable(map(json.loads, parts)), file)
+        return
+    if format != "jsonl":
+        file.write(_delimited([Row._fields], format))
+    file.writelines(parts)
 
 
 def aligned(rows: Iterable[Row]) -> str:
@@ -83,7 +89,7 @@ def aligned(rows: Iterable[Row]) -> str:
 
 
 def is_table_of_mentions(path: Path) -> bool:
-    """Whether a file is one that `write_rows` made, going by its columns."""
+    """Whether a file is one that `write_table` made, going by its columns."""
     try:
         with path.open("rb") as file:
             first = file.readline(1 << 16)
@@ -101,13 +107,25 @@ def arrow_schema() -> "pyarrow.Schema":
     return pyarrow.schema((name, numbers.get(name, pyarrow.string())) for name in Row._fields)
 
 
-def _write_parquet(rows: Iterator[Row], file: IO[bytes]) -> None:
-    from pyarrow import parquet, record_batch
+def arrow_batch(rows: Iterable[Sequence[Any]]) -> "pyarrow.RecordBatch":
+    import pyarrow
 
-    schema = arrow_schema()
-    with parquet.ParquetWriter(file, schema) as writer:
+    return pyarrow.record_batch(list(zip(*rows, strict=True)), schema=arrow_schema())
+
+
+def _write_parquet(rows: Iterator[Sequence[Any]], file: IO[bytes]) -> None:
+    from pyarrow import parquet
+
+    with parquet.ParquetWriter(file, arrow_schema()) as writer:
         while group := list(islice(rows, _ROW_GROUP)):
-            writer.write_batch(record_batch(list(zip(*group, strict=True)), schema=schema))
+            writer.write_batch(arrow_batch(group))
+
+
+def _delimited(rows: Iterable[Sequence[Any]], format: str) -> bytes:
+    text = io.StringIO(newline="")
+    writer = csv.writer(text, "excel" if format == "csv" else "excel-tab")
+    writer.writerows(map(_inert, row) for row in rows)
+    return text.getvalue().encode()
 
 
 def _rounded(confidence: float | None) -> float | None:

@@ -20,7 +20,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cuivre.document import Document
 from cuivre.errors import CuivreError
-from cuivre.warehouse.journal import packed
 from cuivre.warehouse.outputs import Output
 
 if TYPE_CHECKING:
@@ -86,8 +85,7 @@ def worker_model(model: Path, terminology: Path | None) -> "Model":
 
 def _annotate(model: "Model", task: Task, output: Output, batch: Batch) -> tuple[int, bytes]:
     documents = model.pipe(batch.notes, threshold=task.threshold, link=task.link)
-    items = (item for document in documents for item in output.items(document, model.concept_name))
-    return batch.number, packed(items)
+    return batch.number, output.encode(documents, model.concept_name)
 
 
 def _work(task: Task, output: Output, batch: Batch) -> tuple[int, bytes]:
