@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
 from typing import NamedTuple, Self
 
 from cuivre.pack import Pack
@@ -22,7 +23,11 @@ class Entry(NamedTuple):
     """True of a name that may be an ordinary word."""
 
 
-_SURE, _DOUBTFUL, _LEARNED = Entry(0.9, False), Entry(0.5, True), Entry(0.1, False)
+# The kinds of name, as they stand before training.
+_SURE = Entry(0.9, needs_capital=False)
+_COMMON_WORD = Entry(0.6, needs_capital=True)
+_TOWN = Entry(0.5, needs_capital=True)
+_LEARNED = Entry(0.1, needs_capital=False)
 
 
 class Gazetteer:
@@ -43,7 +48,7 @@ class Gazetteer:
         entries = {key: _LEARNED for key, count in annotated.items() if count > 1}
         entries |= _listed(label, settings, pack)
         for key in entries.keys() & set(map(lookup_key, settings.common_words)):
-            entries[key] = _DOUBTFUL
+            entries[key] = _COMMON_WORD
         gold = {
             (text, *run)
             for text, example in enumerate(examples)
@@ -56,10 +61,7 @@ class Gazetteer:
             for first, stop, key in untrained._matches(batch):
                 seen[key] += 1
                 right[key] += batch.place(first, stop) in gold
-        for key, count in seen.items():
-            confidence = (right[key] + entries[key].confidence) / (count + 1)
-            entries[key] = entries[key]._replace(confidence=confidence)
-        return cls(label, dict(sorted(entries.items())))
+        return cls(label, dict(_tempered(entries, seen, right)))
 
     def spans(self, batch: Batch, least: float) -> Iterator[Span]:
         for first, stop, key in self._matches(batch):
@@ -80,12 +82,28 @@ def _listed(label: str, settings: WiEnreSettings, pack: Pack) -> dict[str, Entry
         for key in map(lookup_key, places.localities(pack.language)):
             words = [word for word in key.split() if word.isalpha() and word not in pack.stop_words]
             if words:
-                entries[key] = _SURE if len(words) > 1 else _DOUBTFUL
+                entries[key] = _SURE if len(words) > 1 else _TOWN
         entries |= dict.fromkeys(map(lookup_key, places.countries(pack.language)), _SURE)
     for key in map(lookup_key, settings.never_names):
         entries.pop(key, None)
     entries |= dict.fromkeys(map(lookup_key, pack.gazetteers.get(label, ())), _SURE)
     return {key.replace(" - ", " "): entry for key, entry in entries.items()} | entries
+
+
+def _tempered(
+    entries: Mapping[str, Entry], seen: Counter[str], right: Counter[str]
+) -> Iterator[tuple[str, Entry]]:
+    """A name's confidence follows its own record, or that of its kind if it was never seen.
+
+    So a corpus whose annotators left towns out gets no town, and one that has them gets more.
+    """
+    records = {kind: [kind.confidence] for kind in entries.values()}
+    for key, count in seen.items():
+        records[entries[key]].append(right[key] / count)
+    of_kind = {kind: fmean(record) for kind, record in records.items()}
+    for key, kind in sorted(entries.items()):
+        own = (right[key] + kind.confidence) / (seen[key] + 1)
+        yield key, kind._replace(confidence=round(own if seen[key] else of_kind[kind], 4))
 
 
 def _is_written_as_a_name(match: Match, batch: Batch) -> bool:

@@ -112,7 +112,10 @@ class WiEnre:
 
 
 def _groups_of(label: str, settings: WiEnreSettings, batch: Batch) -> list[str]:
-    groups = usable(settings.subsets.get(label, settings.groups), has_pos=bool(batch.pos))
+    wanted = set(settings.groups).intersection(settings.subsets.get(label, settings.groups))
+    if not wanted:
+        raise CuivreError(f"the subset of {label} has none of the groups; add --set subsets={{}}")
+    groups = usable(wanted, has_pos=bool(batch.pos))
     if not groups:
         raise CuivreError(
             f"every feature group of {label} needs POS tags; name a tagger with --pos"

@@ -32,7 +32,7 @@ def write_report(searches: Mapping[str, Search], settings: WiEnreSettings, folde
 def _toml(
     searches: Mapping[str, Search], settings: WiEnreSettings, searched: tuple[str, ...]
 ) -> str:
-    others = settings.model_dump(exclude={"subsets"}, exclude_defaults=True)
+    others = settings.model_dump(exclude={"subsets"}, exclude_none=True)
     lines = [*(_assignment(key, value) for key, value in others.items()), "", "[subsets]"]
     untried = set(settings.groups) & set(POS_GROUPS) - set(searched)
     if untried:

@@ -22,9 +22,9 @@ class WiEnreSettings(Settings):
     decoding: Decoding = "marginals"
     threshold: float = Field(default=0.15, ge=0, le=1)
     groups: tuple[str, ...] = tuple(GROUPS)
-    """The feature groups of a label that has no subset, and those that a search chooses from."""
+    """The feature groups that may be used, and that a search chooses from."""
     subsets: dict[str, tuple[str, ...]] = Field(default_factory=dict)
-    """By label, its feature groups."""
+    """By label, which of those groups it uses; a label without a subset uses them all."""
     lexicon_labels: tuple[str, ...] = ()
     """Labels that are looked up, in the pack's gazetteers and the training mentions."""
     place_labels: tuple[str, ...] = ()
