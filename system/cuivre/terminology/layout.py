@@ -107,8 +107,8 @@ def map_arrays(kind: type[T], folder: Path, prefix: str = "") -> T:
 def _map_array(path: Path) -> NDArray[Any]:
     try:
         return np.asarray(np.load(path, mmap_mode="r"))
-    except (OSError, ValueError) as error:
-        raise CuivreError(f"cannot read it ({error}); {REMEDY}", path) from error
+    except ValueError as error:
+        raise CuivreError(f"it is damaged; {REMEDY}", path) from error
 
 
 def write_manifest(folder: Path, facts: Mapping[str, Any]) -> None:

@@ -9,7 +9,7 @@ from cuivre.terminology.records import Record, Source
 from cuivre.terminology.sources import translations
 from cuivre.terminology.sources.conventions import Selection
 from cuivre.terminology.sources.corpus import read_corpus
-from cuivre.terminology.sources.lists import has_columns, head_of, read_list
+from cuivre.terminology.sources.lists import has_columns, head_of, lists_names, read_list
 from cuivre.terminology.sources.obo import read_ontology
 from cuivre.terminology.sources.umls import is_release, read_release
 
@@ -41,7 +41,7 @@ def inputs(sources: Sequence[Source], selection: Selection) -> list[tuple[Path, 
     for source, path in files:
         if _suffix(path) == _ONTOLOGY:
             found.append((path, read_ontology(source, path, translated, selection)))
-        elif _suffix(path) not in SUFFIXES:
+        elif not _is_table(path, selection):
             found.append((path, read_corpus(source, path, selection)))
         elif path not in translating:
             found.append((path, read_list(source, path, selection)))
@@ -54,6 +54,13 @@ def _files(path: Path) -> list[Path]:
         return [path]
     visible = (file for file in sorted(path.iterdir()) if not file.name.startswith((".", "~$")))
     return [file for file in visible if _suffix(file) in (_ONTOLOGY, *SUFFIXES)] or [path]
+
+
+def _is_table(path: Path, selection: Selection) -> bool:
+    """A .txt file may be a corpus, or what a spreadsheet saves as "Unicode text"."""
+    if _suffix(path) == ".txt":
+        return lists_names(head_of(path, selection.encoding))
+    return _suffix(path) in SUFFIXES
 
 
 def _suffix(path: Path) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from cuivre.errors import CuivreError
 from cuivre.pack import BUNDLED
@@ -12,11 +12,6 @@ from cuivre.terminology.records import Origin, Source
 
 UMLS_IDS = "UMLS"
 OWN_IDS = "OWN"
-
-
-class Vocabulary(NamedTuple):
-    label: str = ""
-    licence: str = ""
 
 
 @dataclass(frozen=True)
@@ -35,22 +30,25 @@ class Selection:
 
 def origin_of(source: Source, name: str, version: str = "", licence: str = "") -> Origin:
     """What the user says of a source, else what its file says, else what is known of its name."""
-    known = _vocabularies().get(name.lower(), Vocabulary())
-    licence = source.licence or licence or known.licence
+    licence = source.licence or licence or _vocabulary(name).get("licence", "")
     return Origin(source.name or name, source.version or version, licence)
 
 
 def default_labels(source: Source, name: str) -> tuple[str, ...]:
     """The label of the vocabulary's names that state none."""
-    label = source.label or _vocabularies().get(name.lower(), Vocabulary()).label
+    label = source.label or _vocabulary(name).get("label")
     return (label,) if label else ()
 
 
 @cache
 def semantic_groups() -> dict[str, str]:
     """The group of each UMLS semantic type, by its TUI."""
-    groups = read_toml(BUNDLED / "terminologies.toml")["groups"]
-    return {tui: group for group, tuis in groups.items() for tui in tuis}
+    return {tui: group for group, tuis in _known("groups").items() for tui in tuis}
+
+
+def list_headings() -> dict[str, list[str]]:
+    """The headings that each column of a user's list may have, best first."""
+    return _known("headings")
 
 
 def stated_language(name: str, path: Path | None = None, line: int | None = None) -> str:
@@ -75,7 +73,11 @@ def language_code(name: str) -> str | None:
     return None
 
 
+def _vocabulary(name: str) -> dict[str, str]:
+    """The label and licence of a public vocabulary, as far as they are known."""
+    return dict(_known("vocabularies").get(name.lower(), {}))
+
+
 @cache
-def _vocabularies() -> dict[str, Vocabulary]:
-    known = read_toml(BUNDLED / "terminologies.toml")["vocabularies"]
-    return {name: Vocabulary(**facts) for name, facts in known.items()}
+def _known(table: str) -> dict[str, Any]:
+    return dict(read_toml(BUNDLED / "terminologies.toml")[table])

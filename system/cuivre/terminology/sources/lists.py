@@ -8,24 +8,20 @@ from pathlib import Path
 
 from cuivre.errors import CuivreError
 from cuivre.formats import tables
+from cuivre.formats.delimited import HEAD_ROWS
 from cuivre.terminology.records import ENGLISH, Pair, Record, Source, Standing, Term
 from cuivre.terminology.sources.conventions import (
     OWN_IDS,
     Selection,
     default_labels,
     language_code,
+    list_headings,
     origin_of,
     semantic_groups,
     stated_language,
 )
 
-_NAME_COLUMNS = {
-    "concept": ["concept", "concept_id", "cui", "code", "id"],
-    "name": ["name", "term", "str", "text", "synonym"],
-    "label": ["label", "group", "semantic_group", "tui"],
-    "language": ["language", "lang", "lat"],
-    "source": ["source", "vocabulary", "sab"],
-}
+_REQUIRED = "concept", "name"
 _DRUGCENTRAL_COLUMNS = {
     "drug": ["drug_id"],
     "name": ["drug_name"],
@@ -38,16 +34,20 @@ _DRUGCENTRAL_KINDS = {
     "MESH_SUPPLEMENTAL_RECORD_UI": "MESH",
 }
 _EURADIC_LANGUAGES = re.compile(r"TR-([A-Z]{2})-EN")
-_HEAD_ROWS = 50
+_NOT_IN_ID = re.compile(r'[\s|"]')
 
 
 def head_of(path: Path, encoding: str | None) -> list[tables.Row]:
     """The first rows of a table, among which its header is."""
-    return list(islice(tables.rows(path, encoding=encoding, multiline=False), _HEAD_ROWS))
+    return list(islice(tables.rows(path, encoding=encoding, multiline=False), HEAD_ROWS))
 
 
 def has_columns(head: Sequence[tables.Row], columns: dict[str, list[str]]) -> bool:
     return any(len(tables.positions(row.cells, columns)) == len(columns) for row in head)
+
+
+def lists_names(head: Sequence[tables.Row]) -> bool:
+    return has_columns(head, {key: list_headings()[key] for key in _REQUIRED})
 
 
 def read_list(source: Source, path: Path, selection: Selection) -> Iterator[Record]:
@@ -55,7 +55,7 @@ def read_list(source: Source, path: Path, selection: Selection) -> Iterator[Reco
     head = head_of(path, selection.encoding)
     if has_columns(head, _DRUGCENTRAL_COLUMNS):
         return _drugcentral(source, path, selection)
-    if not has_columns(head, {key: _NAME_COLUMNS[key] for key in ("concept", "name")}):
+    if not lists_names(head):
         if any(_euradic_language(row.cells) for row in head):
             return _euradic(source, path, selection)
         if headings := next(filter(None, (_language_headings(row.cells) for row in head)), None):
@@ -68,10 +68,10 @@ def _names(source: Source, path: Path, selection: Selection) -> Iterator[Term]:
     origin, labels_of = cache(partial(origin_of, source)), cache(partial(default_labels, source))
     groups, stem = semantic_groups(), path.name.partition(".")[0]
     named: set[tuple[str, str]] = set()
-    for line, cells in _records(path, _NAME_COLUMNS, ("concept", "name"), selection):
+    for line, cells in _records(path, list_headings(), _REQUIRED, selection):
         concept, vocabulary = cells["concept"], cells.get("source") or stem
-        if len(concept.split()) > 1:
-            message = f'the id "{concept}" holds a space; give each concept a row of its own'
+        if _NOT_IN_ID.search(concept):
+            message = f'the id "{concept}" holds a space, bar or quote; give one id in each row'
             raise CuivreError(message, path, line)
         language = stated_language(cells.get("language") or source.language or "", path, line)
         stated = filter(None, map(str.strip, cells.get("label", "").split("|")))
@@ -116,17 +116,22 @@ def _word_list(
 
 
 def _language_headings(cells: Sequence[str]) -> dict[str, list[str]] | None:
-    """The two columns by language, if the row names English and one other language."""
-    named = [cell.strip() for cell in cells if cell.strip()]
-    headings = {language_code(cell) or "": [cell] for cell in named} if len(named) == 2 else {}
-    return headings if len(headings) == 2 and ENGLISH in headings and all(headings) else None
+    """The two columns by language, if the row names English and one other, and no ids."""
+    codes = {language_code(cell.strip()) or "": [cell] for cell in cells}
+    # Almost any three letters, such as "pos", are the code of some small language.
+    headings = {code: cell for code, cell in codes.items() if len(code) == 2}
+    has_ids = "concept" in tables.positions(cells, list_headings())
+    return headings if len(headings) == 2 and ENGLISH in headings and not has_ids else None
 
 
 def _records(
     path: Path, columns: dict[str, list[str]], required: Sequence[str], selection: Selection
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    encoding = selection.encoding
-    rows = tables.records(path, columns, required=required, encoding=encoding, multiline=False)
+    # A spreadsheet quotes a cell of several lines; in a published TSV, a stray quote is data.
+    multiline = ".csv" in map(str.lower, path.suffixes)
+    rows = tables.records(
+        path, columns, required=required, encoding=selection.encoding, multiline=multiline
+    )
     for line, raw in rows:
         cells = {key: " ".join(cell.split()) for key, cell in raw.items()}
         for key in required:

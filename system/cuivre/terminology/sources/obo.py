@@ -1,12 +1,12 @@
-"""Read an OBO ontology, and the tables that translate its names."""
+"""Read the terms of an OBO ontology, with their translations."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from cuivre.errors import CuivreError
-from cuivre.files import read_text
+from cuivre.formats import sources
 from cuivre.terminology.records import ENGLISH, Pair, Record, Source, Standing, Term
 from cuivre.terminology.sources.conventions import (
     OWN_IDS,
@@ -82,7 +82,8 @@ def _parse(path: Path) -> tuple[dict[str, str], list[_Stanza]]:
     header: dict[str, str] = {}
     stanzas: list[_Stanza] = []
     section = ""
-    for number, line in enumerate(map(str.strip, re.split("\r\n?|\n", read_text(path))), 1):
+    lines = sources.Source(PurePosixPath(path.name), path).lines(None)
+    for number, line in enumerate(map(str.strip, lines), 1):
         tag, colon, value = line.partition(":")
         if line.startswith("["):
             section = line
