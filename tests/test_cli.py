@@ -210,6 +210,8 @@ def test_no_output_takes_the_place_of_the_users_files(refused, line, path):
         ("check gold --format brt", '"brat"'),
         ("check gold --encoding utf9", "utf9"),
         ("package gold run --team 'my/lab'", "letters"),
+        ("package gold run --team lab --run-description method.txt", "method.txt: cannot read"),
+        ("compare other other --measure concepts_exact", "anything that concepts_exact counts"),
         ("fetch quero", '"quaero"'),
     ],
 )

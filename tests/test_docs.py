@@ -212,7 +212,7 @@ def test_the_python_page_names_every_public_name_and_parameter(package):
     public = {name: getattr(package, name) for name in package.__all__}
     for kind in [own for own in public.values() if inspect.isclass(own)]:
         public |= {name: own for name, own in vars(kind).items() if not name.startswith("_")}
-        public |= {name: None for name in inspect.get_annotations(kind)}
+        public |= dict.fromkeys(inspect.get_annotations(kind))
     parameters = {
         name
         for function in filter(inspect.isfunction, public.values())

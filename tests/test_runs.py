@@ -146,6 +146,7 @@ def test_a_run_that_fails_late_leaves_nothing(cli, run_file, tmp_path, monkeypat
         ("{ A =", '{ "../A" =', "will name a folder"),
         ('{ A = "test" }', '["a/test", "b/test"]', "toml:5: corpus.test: two paths end alike"),
         ('"données"', '"nowhere"', "nowhere: the corpus root is not a folder"),
+        ('"données"', r'"C:\notes"', "toml:3: corpus.root: write a path that has a backslash"),
         ('"test"', '"nowhere"', "nowhere: there is no such file or folder"),
         ('lang = "fr"', 'lang = "fr"\nterminology = "open-terms"', "cuivre fetch open-terms"),
         ('team = "lab"', 'team_file = "A-2/x.ann"', "two files would be A-2/x.ann"),
@@ -165,7 +166,7 @@ def test_the_paths_of_a_pack_a_tagger_and_vectors_count_from_the_run_file(run_fi
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text('language = "es"')
     keys = 'lang = "es"\npos = "stanza:tagger"\nvectors = "words.vec"'
-    run_file.write_text(RUN_FILE.replace('lang = "fr"', keys))
+    run_file.write_text(RUN_FILE.partition('lang = "fr"')[0] + keys)
     model = Plan.read(run_file).model
     assert (model.lang, model.vectors) == (str(tmp_path / "es"), str(tmp_path / "words.vec"))
     assert model.pos == f"stanza:{tmp_path / 'tagger'}"

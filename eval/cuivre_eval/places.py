@@ -2,12 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from cuivre.document import Mention
 from cuivre.errors import CuivreError
+from cuivre.formats.detection import format_of
+from cuivre.formats.reader import Reader
 from cuivre.formats.sources import Source, composed, corpus_files
+
+_Rows = dict[tuple[str, ...], tuple[Path, int]]
+"""By document, start and end, the file and line of a PubTator mention."""
 
 
 class Finding(NamedTuple):
@@ -21,22 +27,25 @@ class Finding(NamedTuple):
 
 
 def located(findings: Iterable[Finding], corpus: Path, encoding: str | None) -> list[CuivreError]:
-    """The findings, each with its line of an .ann file; in other formats, with its document."""
+    """The findings, each with its line in brat and PubTator, and else with its document."""
     by_document = defaultdict(list)
     for finding in findings:
         by_document[finding.document].append(finding)
     if not by_document:
         return []
     with corpus_files([corpus]) as sources:
-        namesakes = defaultdict(list)
+        namesakes, others = defaultdict(list), []
         for source in sources:
             if source.suffix == ".ann":
                 namesakes[composed(source.name.stem)].append(source)
-        return [
-            problem
-            for name, own in by_document.items()
-            for problem in _placed(own, _source_of(composed(name), namesakes), corpus, encoding)
-        ]
+            else:
+                others.append(source)
+        rows = {} if namesakes else _pubtator_rows(others, encoding)
+        problems: list[CuivreError] = []
+        for name, own in by_document.items():
+            standoff = _source_of(composed(name), namesakes)
+            problems += _placed(own, standoff, encoding) if standoff else _rowed(own, rows, corpus)
+        return problems
 
 
 def _source_of(name: str, namesakes: dict[str, list[Source]]) -> Source | None:
@@ -46,12 +55,27 @@ def _source_of(name: str, namesakes: dict[str, list[Source]]) -> Source | None:
     return sources.get(name if name in sources else next(near, name))
 
 
+def _pubtator_rows(sources: Iterable[Source], encoding: str | None) -> _Rows:
+    rows: _Rows = {}
+    for source in sources:
+        with suppress(CuivreError):  # a file that cannot be read has been reported
+            if format_of(source, Reader(encoding=encoding)) == "pubtator":
+                for number, line in enumerate(source.lines(encoding), 1):
+                    name, *edges = line.split("\t")[:3]
+                    for id in (name, f"{source.id}/{name}"):  # read alone, or among other files
+                        rows[id, *edges] = source.path, number
+    return rows
+
+
+def _rowed(findings: Iterable[Finding], rows: _Rows, corpus: Path) -> Iterator[CuivreError]:
+    for message, name, mention, _ in findings:
+        row = (name, str(mention.start), str(mention.end)) if mention else ()
+        yield CuivreError(f"{name}: {message}", *rows.get(row, (corpus, None)))
+
+
 def _placed(
-    findings: Iterable[Finding], source: Source | None, corpus: Path, encoding: str | None
+    findings: Iterable[Finding], source: Source, encoding: str | None
 ) -> Iterator[CuivreError]:
-    if source is None:
-        yield from (CuivreError(f"{f.document}: {f.message}", corpus) for f in findings)
-        return
     spans: dict[str | None, int] = {}
     about: dict[str | None, list[tuple[int, str]]] = defaultdict(list)
     for number, line in enumerate(source.lines(encoding), 1):

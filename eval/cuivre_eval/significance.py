@@ -95,9 +95,13 @@ def compare(
         for name, run in runs.items()
     }
     comparison = comparison_of(documents, counts, measure, group, samples, seed)
+    if not any(any(own) for rows in counts.values() for row in rows for own in row.values()):
+        raise CuivreError(f"neither the gold nor the runs have anything that {measure} counts")
+    if group and comparison.documents == sum(document.annotated for document in documents):
+        _log.warning('"%s" groups no two documents, whose ids are like %s', group, documents[0].id)
     if comparison.too_few:
         _log.warning(
-            "too few documents to tell: these %d weigh less than %d of equal size, so the "
+            "too few documents to tell: %d, where it takes about %d of equal size; the "
             "intervals may be too narrow, and the test may miss a real difference",
             comparison.documents,
             ENOUGH_DOCUMENTS,

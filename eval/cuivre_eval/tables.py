@@ -71,11 +71,18 @@ def export(frame: "DataFrame", style: Export) -> str:
         case "markdown":
             escaped = frame.replace(_MARKUP, r"\\\g<0>", regex=True)
             cells = escaped.astype(object).where(escaped.notna(), None)
-            return cells.to_markdown(index=False, floatfmt=".3f")
+            formats = [f".{_decimals(column)}f" for column in frame]
+            return cells.to_markdown(index=False, floatfmt=formats)
         case "latex":
-            styler = frame.style.hide().format(precision=3, escape="latex", na_rep="")
+            styler = frame.style.hide()
+            for column in frame.columns:
+                styler.format(None, [column], "", _decimals(column), escape="latex")
             latex = styler.format_index(escape="latex", axis=1).to_latex(hrules=True)
             return latex.replace("|", r"\textbar{}").rstrip("\n")
+
+
+def _decimals(column: object) -> int:
+    return 4 if column == "p_value" else 3
 
 
 def _by_label(scores: Scores, name: str) -> str:

@@ -56,6 +56,14 @@ def test_a_text_with_no_annotations_is_named_but_a_test_set_only_once(cli, corpu
     assert places(audit["warnings"]) == [("test", None), ("b", None)]
 
 
+def test_a_warning_in_a_pubtator_file_has_its_line(cli, corpus):
+    rows = "7|t|toux\n7|a|genou\n7\t0\t4\ttoux\tDISO\tC0010200\n7\t5\t10\tgenou\tANAT\tC00227\n"
+    root = corpus("corpus", {"a.txt": rows, "b.txt": rows.replace("toux", "rage")})
+    for path, files in ((root, ["a.txt", "b.txt"]), (root / "a.txt", ["a.txt"])):
+        audit = json.loads(cli("check", path, "--json").out)
+        assert places(audit["warnings"]) == [(file, 4) for file in files]
+
+
 def test_ids_of_another_vocabulary_are_not_malformed_cuis(cli, corpus):
     files = {"a.txt": TEXT, "a.ann": "T1\tDISO 0 4\ttoux\n#1\tAnnotatorNotes T1\tD003371\n"}
     root = corpus("corpus", files)

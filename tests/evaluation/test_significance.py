@@ -5,6 +5,7 @@ from scipy import stats
 
 from cuivre import Document, Mention
 from cuivre_eval import compare
+from cuivre_eval.tables import export
 
 TEXT = "toux"
 RIGHT, WRONG = (Mention.at(TEXT, label, (0, 4)) for label in ("DISO", "ANAT"))
@@ -58,6 +59,17 @@ def test_documents_of_one_group_count_as_one():
     alone, grouped = compare(gold, runs), compare(gold, runs, group=r"^\d+")
     assert (alone.documents, alone.too_few, alone.runs[1].verdict) == (40, False, "better")
     assert (grouped.documents, grouped.too_few, grouped.runs[1].p_value) == (4, True, 2 / 2**4)
+
+
+def test_a_group_pattern_that_joins_nothing_is_pointed_out(cli, corpus):
+    gold = corpus("gold", {"a.txt": TEXT, "a.ann": "T1\tDISO 0 4\ttoux\n"})
+    assert "groups no two documents" in cli("compare", gold, gold, "--group", "x").err
+
+
+@pytest.mark.parametrize("style", ["markdown", "latex"])
+def test_a_small_p_value_is_not_exported_as_zero(style):
+    comparison = compare(run("1" * 40), {"a": run("0" * 40), "b": run("1" * 40)})
+    assert " 0.0001 " in export(comparison.to_frame(), style)
 
 
 def test_one_long_document_among_short_ones_is_too_few():

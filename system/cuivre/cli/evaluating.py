@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -252,4 +253,6 @@ def _words(given: str) -> str:
     from cuivre.files import read_text
 
     # Unlike Path.is_file, this is false of words too long to be a file's name.
-    return read_text(Path(given)) if os.path.isfile(given) else given  # noqa: PTH113
+    is_file = os.path.isfile(given)  # noqa: PTH113
+    is_file_name = re.fullmatch(r"\S+\.(txt|md)", given, re.IGNORECASE)
+    return read_text(Path(given)) if is_file or is_file_name else given

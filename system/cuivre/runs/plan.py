@@ -2,9 +2,9 @@
 
 import re
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from cuivre.errors import CuivreError
 from cuivre.files import cache_folder
@@ -18,14 +18,24 @@ from cuivre_eval.submission import Name, Submission
 FORMAT = 1
 
 
+def _unescaped(path: Path) -> Path:
+    r"""In TOML's double quotes, the \n of "C:\notes" is a line break."""
+    if re.search(r"[\x00-\x1f]", str(path)):
+        raise ValueError("write a path that has a backslash between single quotes")
+    return path
+
+
+_Path = Annotated[Path, AfterValidator(_unescaped)]
+
+
 class Corpus(Settings):
     """The [corpus] table."""
 
     name: str | None = None
     """What `cuivre fetch` calls it, for when there is no `root`."""
-    root: Path | None = None
-    train: tuple[Path, ...] = Field(min_length=1)
-    test: dict[Name, Path] = Field(min_length=1)
+    root: _Path | None = None
+    train: tuple[_Path, ...] = Field(min_length=1)
+    test: dict[Name, _Path] = Field(min_length=1)
     """By collection, the texts to annotate."""
     format: str | None = None
     encoding: str | None = None
@@ -42,7 +52,7 @@ class Corpus(Settings):
         paths = [value] if isinstance(value, str) else value
         if not isinstance(paths, list):
             return value
-        named = {Path(str(path)).stem: path for path in paths}
+        named = {Path(str(path)).stem or "test": path for path in paths}
         if len(named) < len(paths):
             raise ValueError('two paths end alike; name them, as in { a = "x/dev", b = "y/dev" }')
         return named
