@@ -1,3 +1,4 @@
+import logging
 import os
 from pathlib import Path
 from typing import NamedTuple
@@ -42,4 +43,7 @@ def cli(capsys):
             main([str(argument) for argument in arguments])
         return Outcome(stop.value.code, *capsys.readouterr())
 
-    return run
+    yield run
+    for package in ("cuivre", "cuivre_eval"):
+        logging.getLogger(package).handlers = []
+        logging.getLogger(package).setLevel(logging.NOTSET)

@@ -1,7 +1,7 @@
 """The peer in speed benchmarks: spaCy's span categoriser with its stock efficiency settings."""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import spacy
@@ -10,12 +10,12 @@ from spacy.tokens import DocBin
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import train as train_pipeline
 
-from cuivre import Document, Mention
+from cuivre import Document
 
 STEPS = 3000
 
 
-def train(documents: Sequence[Document], lang: str, folder: Path, steps: int = STEPS):
+def train(documents: Sequence[Document], lang: str, folder: Path):
     """Train on one example a line, with one token evaluation so that only training is timed."""
     blank = spacy.blank(lang)
     lines = [line for document in documents for line in _lines(blank, document)]
@@ -23,21 +23,10 @@ def train(documents: Sequence[Document], lang: str, folder: Path, steps: int = S
     DocBin(docs=lines[:10]).to_disk(folder / "dev.spacy")
     config = init_config(lang=lang, pipeline=["spancat"], optimize="efficiency")
     config["paths"] |= {"train": str(folder / "train.spacy"), "dev": str(folder / "dev.spacy")}
-    config["training"] |= {"max_steps": steps, "eval_frequency": steps, "patience": 0}
+    config["training"] |= {"max_steps": STEPS, "eval_frequency": STEPS, "patience": 0}
     nlp = init_nlp(config)
     train_pipeline(nlp, stdout=io.StringIO())
     return nlp
-
-
-def annotate(nlp, documents: Iterable[Document]) -> list[Document]:
-    documents = list(documents)
-    return [
-        document.with_mentions(
-            Mention.at(doc.text, span.label_, (span.start_char, span.end_char))
-            for span in doc.spans["sc"]
-        )
-        for document, doc in zip(documents, nlp.pipe(d.text for d in documents), strict=True)
-    ]
 
 
 def _lines(blank, document: Document):

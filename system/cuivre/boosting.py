@@ -95,7 +95,8 @@ class Trees:
         save_arrays(path, **vars(self))
 
     def predict(self, rows: NDArray[np.float32]) -> NDArray[np.float64]:
-        return 1 / (1 + np.exp(-self.log_odds(rows)))
+        probability: NDArray[np.float64] = 1 / (1 + np.exp(-self.log_odds(rows)))
+        return probability
 
     def log_odds(self, rows: NDArray[np.float32]) -> NDArray[np.float64]:
         trees, leaves = self.value.shape

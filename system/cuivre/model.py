@@ -136,6 +136,11 @@ class Model:
 
     def link(self, documents: Iterable[Document]) -> Iterator[Document]:
         """Give concepts to the mentions that the documents already have."""
+        if not self._linker.knows_concepts:
+            raise CuivreError(
+                "the model knows no concept; "
+                "train it with --terminology, or on mentions that have concepts"
+            )
         for batch in _batches(documents):
             yield from self._linker.link(batch)
 

@@ -12,7 +12,7 @@ from cuivre.errors import CuivreError
 from cuivre.folds import group_of
 from cuivre.pack import LineBreaks, Pack
 from cuivre.recognition.protocol import Example
-from cuivre.recognition.systems import recogniser_type
+from cuivre.recognition.systems import READ_VECTORS, recogniser_type
 from cuivre.settings import Settings
 from cuivre.text.pos import load_tagger
 from cuivre.text.tokens import Tokeniser, Tokens
@@ -40,13 +40,16 @@ class ModelSettings(Settings):
         from cuivre.linking import LinkerSettings
 
         settings_type = recogniser_type(self.system).settings_type
+        reads_vectors = self.system in READ_VECTORS
+        if self.vectors and not reads_vectors:
+            raise CuivreError(f"{self.system} uses no word vectors; leave --vectors out")
         defaults = pack.table(f"{self.system}.toml")
         settings_type.parse(defaults, pack.folder / f"{self.system}.toml")
         changes = {
             "terminology": self.terminology and self.terminology.resolve(),
             "line_breaks": self.line_breaks or pack.settings.line_breaks,
             "pos": self.pos or pack.settings.pos,
-            "vectors": self.vectors or pack.settings.vectors,
+            "vectors": (self.vectors or pack.settings.vectors) if reads_vectors else None,
             "recogniser": settings_type.parse(defaults | self.recogniser).model_dump(mode="json"),
             "linker": LinkerSettings.parse(self.linker).model_dump(mode="json"),
         }

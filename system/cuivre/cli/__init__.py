@@ -3,7 +3,9 @@
 A command imports the library inside its function, so that `--help` stays instant.
 """
 
+import io
 import logging
+import os
 import sys
 from typing import Annotated
 
@@ -64,8 +66,17 @@ class _Formatter(logging.Formatter):
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and exit with 0 when done, 1 on bad input or 2 on bad usage."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Windows would write a redirected result in a code page that has no "β".
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(arguments, prog_name="cuivre")
+        try:
+            app(arguments, prog_name="cuivre")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python flushes again
+        sys.exit(1)
     except (CuivreError, OSError) as error:
         if isinstance(error, OSError):
             error = CuivreError(error.strerror or str(error), error.filename)

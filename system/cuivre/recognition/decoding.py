@@ -81,7 +81,8 @@ class Decoder:
         chosen = (spans.probability >= threshold for threshold in _THRESHOLDS)
         f1 = np.array([2 * right[rows].sum() / max(rows.sum() + len(gold), 1) for rows in chosen])
         smooth = np.convolve(f1, np.ones(2 * _SMOOTHING + 1), "valid")
-        best = int(smooth.argmax()) + _SMOOTHING
+        tied = np.flatnonzero(smooth > smooth.max() - 1e-9) + _SMOOTHING
+        best = tied[abs(_THRESHOLDS[tied] - 0.5).argmin()]
         return float(_THRESHOLDS[best]), float(f1[best])
 
 

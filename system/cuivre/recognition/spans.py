@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -43,8 +43,8 @@ class ScoredSpans:
                     rows.add((first, stop, 0, 0, labels.index(mention.label)))
                 case [(first, gap_first), (gap_stop, stop)]:
                     rows.add((first, stop, gap_first, gap_stop, labels.index(mention.label)))
-        first, stop, gap_first, gap_stop, label = np.array(sorted(rows), np.int64).reshape(-1, 5).T
-        return cls(first, stop, gap_first, gap_stop, label, np.ones(len(rows)))
+        columns: Any = np.array(sorted(rows), np.int64).reshape(-1, 5).T
+        return cls(*[*columns, np.ones(len(rows))])
 
     @classmethod
     def all_gold(cls, examples: Sequence[Example], labels: Sequence[str]) -> Self:

@@ -4,6 +4,7 @@ from cuivre.errors import CuivreError, needs_extra, unknown
 from cuivre.recognition.protocol import Recogniser
 
 SYSTEMS = ("fast", "accurate", "wi-enre", "cascade")
+READ_VECTORS = ("fast", "accurate")
 
 
 def recogniser_type(system: str) -> type[Recogniser]:

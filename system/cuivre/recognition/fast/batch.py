@@ -42,7 +42,7 @@ class Batch:
         return np.where(room >= abs(distance), np.roll(self.word, -distance), 0)
 
     def in_one_sentence(self, spans: ScoredSpans) -> Bools:
-        return self.sentence[spans.first] == self.sentence[spans.stop - 1]
+        return self.after[spans.first] >= spans.stop - spans.first - 1
 
     def string(self, spans: ScoredSpans) -> Hashes:
         """A hash of each span's keys."""
@@ -106,13 +106,6 @@ class Batch:
         return np.where(seen > 0, capitals / np.maximum(seen, 1), -1)[self.kin]
 
     @cached_property
-    def glued(self) -> Ints:
-        """1 where a token touches the one before it."""
-        starts = np.concatenate([text.starts for text in self.texts])
-        ends = np.concatenate([text.ends for text in self.texts])
-        return ((starts == np.roll(ends, 1)) & (self.before > 0)).astype(np.int64)
-
-    @cached_property
     def pos(self) -> Hashes | None:
         if self.texts[0].pos is None:
             return None
@@ -128,8 +121,8 @@ class Batch:
             origin = text.starts.item(0)
             for definition in definitions(text.text[origin : text.ends[-1]]):
                 for start, end in (definition.short, definition.long):
-                    first = text.ends.searchsorted(origin + start, side="right")
-                    edges += [offset + first, offset + text.starts.searchsorted(origin + end)]
+                    edges.append(offset + text.ends.searchsorted(origin + start, side="right"))
+                    edges.append(offset + text.starts.searchsorted(origin + end))
         table = np.array(edges, np.int64).reshape(-1, 4).T
         short = ScoredSpans.continuous(table[0], table[1])
         long = ScoredSpans.continuous(table[2], table[3])

@@ -314,7 +314,8 @@ class Evidence:
         """The CRFs' belief, or the memory's if it is greater."""
         votes = self.memory.signatures[self._signature]
         own = votes[np.arange(len(votes)), self.spans.label]
-        return np.maximum(self._belief, own / (votes[:, -1] + 0.5))
+        strength: Floats = np.maximum(self._belief, own / (votes[:, -1] + 0.5))
+        return strength
 
 
 def _share(votes: Floats, seen: Floats) -> Floats:

@@ -22,18 +22,22 @@ _SCRAMBLE = np.uint64(0xD6E8FEB86659FD93)
 
 def combine(one: NDArray[Any], other: NDArray[Any] | str) -> Hashes:
     """The hash of each ordered pair of hashes or integers; a string names a kind of hash."""
-    second = crc32(other.encode()) if isinstance(other, str) else other.astype(np.uint64)
-    hashes = (one.astype(np.uint64) + np.uint64(1)) * _ODD + second
-    hashes = (hashes ^ hashes >> np.uint64(32)) * _SCRAMBLE
-    mixed: Hashes = hashes ^ hashes >> np.uint64(29)
-    return mixed
+    second: Any = crc32(other.encode()) if isinstance(other, str) else other.astype(np.uint64)
+    hashes: Hashes = one.astype(np.uint64)
+    hashes += np.uint64(1)
+    hashes *= _ODD
+    hashes += second
+    hashes ^= hashes >> np.uint64(32)
+    hashes *= _SCRAMBLE
+    hashes ^= hashes >> np.uint64(29)
+    return hashes
 
 
 def sums(hashes: Hashes, counts: Ints) -> Hashes:
     """For rows of these lengths laid end to end, a hash of each that ignores its order."""
     running = np.concatenate([np.zeros(1, np.uint64), hashes.cumsum()])
     stops = counts.cumsum()
-    return running[stops] - running[stops - counts]
+    return np.subtract(running[stops], running[stops - counts], dtype=np.uint64)
 
 
 def code_points(strings: Sequence[str]) -> tuple[NDArray[np.uint32], Ints]:

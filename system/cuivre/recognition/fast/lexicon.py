@@ -17,6 +17,7 @@ from cuivre.recognition.fast.hashing import Hashes, Table
 from cuivre.recognition.spans import ScoredSpans
 
 NATIVE, FOREIGN = range(2)
+KINDS_OF_MATCH = 3
 
 
 class Reading(NamedTuple):
@@ -53,6 +54,15 @@ class Lexicon:
     translations: Table
     """By stem: the English stem that names use most."""
 
+    @property
+    def labels(self) -> int:
+        return int(self.stems.values.shape[1])
+
+    @property
+    def width(self) -> int:
+        """How many columns `Reading.word_evidence` has."""
+        return 3 * self.labels + 3
+
     def read(self, batch: Batch, vectors: Floats) -> Reading:
         words = batch.words
         translation = self.translations[words.meaning][:, 0]
@@ -88,7 +98,7 @@ class Lexicon:
         return [replace(spans[row], label=label) for row, label in found]
 
     def _unpack(self, bits: Ints) -> Floats:
-        return (bits[:, None] >> np.arange(len(self._sizes)) & 1).astype(np.float32)
+        return (bits[:, None] >> np.arange(self.labels) & 1).astype(np.float32)
 
     @cached_property
     def _sizes(self) -> Floats:

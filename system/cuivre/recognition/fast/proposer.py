@@ -120,9 +120,11 @@ def _parts(batch: Batch, likely: ScoredSpans) -> ScoredSpans:
 
 
 def _coordinated(batch: Batch, likely: ScoredSpans) -> ScoredSpans:
-    """A span's first word with the word after a comma or conjunction: "a b, c" gives "a c"."""
-    words, last = batch.words, likely.stop - 1
-    listed = words.is_separator[batch.neighbour(1)[last]]
-    listed &= words.is_content[batch.neighbour(2)[last]]
-    spans = likely[listed & (likely.size > 1)]
-    return replace(spans, gap_first=spans.first + 1, gap_stop=spans.stop + 1, stop=spans.stop + 2)
+    """A span's first word with what follows a comma or conjunction: "a of b, of c" is "a of c"."""
+    words = batch.words
+    spans = likely[(likely.size > 1) & words.is_separator[batch.neighbour(1)[likely.stop - 1]]]
+    following = [words.is_content[batch.neighbour(far)[spans.stop]] for far in (1, 2, 3)]
+    reach = np.select(following, [1, 2, 3], 0)
+    gap_stop = spans.stop + 1
+    spans = replace(spans, gap_first=spans.first + 1, gap_stop=gap_stop, stop=gap_stop + reach)
+    return spans[reach > 0]

@@ -61,4 +61,5 @@ class Ranker:
 
 def _log_odds(spans: ScoredSpans) -> Floats:
     probability = spans.probability.clip(0.02, 0.9)
-    return np.log(probability / (1 - probability))
+    log_odds: Floats = np.log(probability / (1 - probability))
+    return log_odds

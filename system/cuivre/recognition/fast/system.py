@@ -12,6 +12,7 @@ from pydantic import Field
 
 from cuivre.arrays import Bools, load_record, save_record
 from cuivre.document import Mention
+from cuivre.errors import CuivreError
 from cuivre.recognition.decoding import Decoder
 from cuivre.recognition.fast.digest import digest
 from cuivre.recognition.fast.hashing import Table
@@ -27,6 +28,8 @@ from cuivre.recognition.protocol import Example, Resources
 from cuivre.recognition.spans import ScoredSpans
 from cuivre.settings import Settings
 from cuivre.text.tokens import Tokens
+
+MAX_LABELS = 100
 
 _ENOUGH_TOKENS = 500_000
 """Past this size, a corpus gets fewer epochs and fewer of its folds are held out, down to two."""
@@ -74,6 +77,11 @@ class Fast:
         from joblib import Parallel, delayed
 
         labels = sorted({mention.label for example in examples for mention in example.mentions})
+        if len(labels) > MAX_LABELS:
+            raise CuivreError(
+                f"the corpus has {len(labels)} labels and the limit is {MAX_LABELS}; "
+                "merge or drop some with --relabel"
+            )
         decoder = Decoder.learn(examples, labels)
         speller = Speller(resources.pack, settings.endings, settings.spellings)
         reader = Reader(speller, digest(resources, speller), read_vectors(resources.vectors))
@@ -151,10 +159,6 @@ class Fast:
     def score(self, texts: Sequence[Tokens]) -> list[ScoredSpans]:
         """Each text's proposals, with their probabilities."""
         return ScoredSpans.joined(self._ranked(texts)).by_text(map(len, texts))
-
-    def matches(self, tokens: Tokens) -> list[ScoredSpans]:
-        """The lexicon's native, cognate and translated names in a text, under its own labels."""
-        return self.reader([tokens])[1].matches
 
     def _ranked(self, texts: Sequence[Tokens]) -> Iterator[ScoredSpans]:
         return map(self.ranker.rank, _proposals(self.proposer, self.reader, texts))

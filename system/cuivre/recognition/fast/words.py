@@ -81,7 +81,8 @@ class Words:
     def suffix(self, size: int) -> Hashes:
         _, lengths, starts = self._marked
         reach = np.minimum(size, lengths - 1)
-        return self._grams[reach, starts + lengths - 1 - reach]
+        suffixes: Hashes = self._grams[reach, starts + lengths - 1 - reach]
+        return suffixes
 
     @cached_property
     def _marked(self) -> tuple[Hashes, Ints, Ints]:

@@ -1,0 +1,93 @@
+"""The array CRF against CRFsuite, and against sums over every path."""
+
+from itertools import product
+
+import numpy as np
+import pycrfsuite
+import pytest
+
+from cuivre.recognition.fast.chain import Lanes, Posterior
+from cuivre.recognition.fast.tagger import _spans
+from cuivre.recognition.fast.tags import grammar, layer_tags
+from cuivre.recognition.spans import ScoredSpans
+
+SIZES = np.array([3, 1, 7, 2, 7, 12])
+
+
+def posterior_of(scores, transitions, sizes):
+    lanes = Lanes(np.asarray(sizes))
+    return Posterior(scores[None, lanes.token], transitions[None], lanes)
+
+
+def paths(scores, transitions):
+    """Every sequence of tags, with its probability."""
+    tags = np.array(list(product(range(len(transitions)), repeat=len(scores))))
+    total = scores[np.arange(len(scores)), tags].sum(axis=1)
+    weight = np.exp(total + transitions[tags[:, :-1], tags[:, 1:]].sum(axis=1))
+    return tags, weight / weight.sum()
+
+
+def test_marginals_equal_those_of_crfsuite(tmp_path):
+    random = np.random.default_rng(0)
+    tags, words = list("ABCD"), [f"w{number}" for number in range(9)]
+    trainer = pycrfsuite.Trainer(params={"c2": 0.05}, verbose=False)
+    for _ in range(30):
+        trainer.append(random.choice(words, (6, 2)).tolist(), random.choice(tags, 6).tolist())
+    trainer.train(str(tmp_path / "crf"))
+    library = pycrfsuite.Tagger()
+    library.open(str(tmp_path / "crf"))
+    weights = library.info()
+    sentences = [random.choice(words, (size, 2)).tolist() for size in SIZES]
+    expected = []
+    for sentence in sentences:
+        library.set(sentence)
+        expected += [[library.marginal(tag, i) for tag in tags] for i in range(len(sentence))]
+
+    scores = [
+        [sum(weights.state_features.get((word, tag), 0) for word in token) for tag in tags]
+        for sentence in sentences
+        for token in sentence
+    ]
+    transitions = [[weights.transitions.get((one, other), 0) for other in tags] for one in tags]
+    posterior = posterior_of(np.array(scores), np.array(transitions), SIZES)
+
+    assert posterior.marginals[0, posterior.lanes.row] == pytest.approx(
+        np.array(expected), abs=1e-5
+    )
+
+
+def test_a_span_has_the_probability_of_all_the_paths_that_hold_it():
+    random = np.random.default_rng(1)
+    scores, transitions = random.normal(size=(5, 9)), grammar(2) + random.normal(size=(9, 9))
+    tags, probability = paths(scores, transitions)
+    expected = {}
+    for first, stop, label in product(range(5), range(1, 6), range(2)):
+        if first < stop:
+            span = ScoredSpans.continuous(*np.array([[first], [stop], [label]]))
+            wanted = layer_tags(span, 5, 2, 1)[0, first:stop]
+            expected[first, stop, label] = probability[(tags[:, first:stop] == wanted).all(1)].sum()
+
+    spans = _spans(posterior_of(scores, transitions, [5]), 0, np.arange(5)[::-1])
+
+    places = zip(spans.first, spans.stop, spans.label, strict=True)
+    assert dict(zip(places, spans.probability, strict=True)) == pytest.approx(
+        {span: value for span, value in expected.items() if value >= 0.002}
+    )
+
+
+def test_errors_are_the_slope_of_the_loss():
+    random = np.random.default_rng(2)
+    scores, transitions = random.normal(size=(4, 3)), random.normal(size=(3, 3))
+    gold = np.array([2, 0, 0, 1])
+
+    def loss():
+        tags, probability = paths(scores, transitions)
+        return -np.log(probability[(tags == gold).all(axis=1)].item())
+
+    errors = posterior_of(scores, transitions, [4]).errors(gold[None])
+
+    for values, error in zip((scores, transitions), errors, strict=True):
+        for place in np.ndindex(values.shape):
+            before = loss()
+            values[place] += 1e-7
+            assert (loss() - before) / 1e-7 == pytest.approx(error[0][place], abs=1e-4)
