@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from cuivre.encoders.runtime import Runtime
+from cuivre.encoders.runtime import Runtime, encodable
 from cuivre.progress import track
 
 _GRAPH, _TOKENIZER = "encoder.onnx", "tokenizer.json"
@@ -69,4 +69,4 @@ class Embedder:
 
 def _pieces(tokenizer: Tokenizer, texts: Sequence[str]) -> list[list[int]]:
     """A capital says little of a name's meaning, and changes its pieces."""
-    return [tokenizer.encode(text.lower()).ids for text in texts]
+    return [tokenizer.encode(encodable(text.lower())).ids for text in texts]

@@ -59,6 +59,11 @@ class Runtime:
         return onnxruntime.InferenceSession(self._graph, options, _CPU)
 
 
+def encodable(text: str) -> str:
+    """The text less any half of a surrogate pair, which JSON can hold and no tokenizer takes."""
+    return text.encode(errors="replace").decode()
+
+
 def _products_overflow() -> bool:
     """Whether this processor adds 8-bit products in 16 bits, as x86 ones without VNNI do."""
     graph = onnx.parser.parse_model(

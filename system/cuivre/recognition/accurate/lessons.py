@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from cuivre.recognition.accurate.hints import Hints, within
 from cuivre.recognition.accurate.windows import Window, Windower
 from cuivre.recognition.protocol import Example
 from cuivre.recognition.spans import ScoredSpans
@@ -29,16 +30,14 @@ class Targets(NamedTuple):
 
 
 def lessons_of(
-    examples: Sequence[Example], labels: Sequence[str], windower: Windower
+    examples: Sequence[Example], hints: Sequence[Hints], labels: Sequence[str], windower: Windower
 ) -> list[Lesson]:
     gold = [ScoredSpans.gold(example, labels) for example in examples]
-    lessons = []
-    for window in windower.windows([example.tokens for example in examples]):
-        spans = gold[window.text]
-        first, stop = spans.first.searchsorted([window.first, window.first + len(window)])
-        spans = spans[first:stop].shifted(-window.first)
-        lessons.append(Lesson(window, spans[~spans.has_gap & (spans.stop <= len(window))]))
-    return lessons
+    continuous = [spans[~spans.has_gap] for spans in gold]
+    return [
+        Lesson(window, within(continuous[window.text], window.first, window.first + len(window)))
+        for window in windower.windows([example.tokens for example in examples], hints)
+    ]
 
 
 def batches(lessons: Sequence[Lesson], pieces: int, random: Random) -> list[list[Lesson]]:
@@ -49,12 +48,15 @@ def batches(lessons: Sequence[Lesson], pieces: int, random: Random) -> list[list
     return cut
 
 
-def inputs_of(batch: Sequence[Lesson], windower: Windower, device: torch.device) -> list[Tensor]:
-    """The arguments of the network."""
-    pieces, pooling = windower.inputs([lesson.window for lesson in batch]).values()
-    sizes = np.array([lesson.window.size for lesson in batch])
-    mask = np.arange(pieces.shape[1]) < sizes[:, None]
-    return [torch.as_tensor(array, device=device) for array in (pieces, pooling, mask)]
+def inputs_of(
+    batch: Sequence[Lesson], windower: Windower, device: torch.device
+) -> dict[str, Tensor]:
+    """The arguments of the network, with the mask that windows of several sizes need."""
+    windows = [lesson.window for lesson in batch]
+    inputs = windower.inputs(windows)
+    sizes = np.array([window.size for window in windows])
+    inputs["mask"] = np.arange(sizes.max()) < sizes[:, None]
+    return {name: torch.as_tensor(array, device=device) for name, array in inputs.items()}
 
 
 def targets_of(batch: Sequence[Lesson], labels: int, widest: int, device: torch.device) -> Targets:

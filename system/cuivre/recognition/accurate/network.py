@@ -8,23 +8,45 @@ from cuivre.encoders.pretrained import Pretrained
 
 _WIDTH = 256
 _DROPOUT = 0.2
+_DEPTHS = 0.1, 0.6, 1.0  # the head reads the layers at these shares of the encoder's height
+_HINT_GAIN = 3.0  # hints are sparse, and would be slow to count for as much as the states
 
 
 class Network(nn.Module):
-    def __init__(self, encoder: Pretrained, labels: int, widest: int) -> None:
+    def __init__(
+        self, encoder: Pretrained, hints: tuple[int, int], labels: int, widest: int
+    ) -> None:
+        """`hints` is how many of them there are for a word, and for a span."""
         super().__init__()
         self.encoder = encoder.model
-        self.head = Head(encoder.width, labels, widest)
+        self.head = Head(encoder.width, hints, labels, widest)
+        self._read = [max(round(depth * len(encoder.layers)), 1) for depth in _DEPTHS]
 
-    def forward(self, pieces: Tensor, pooling: Tensor, mask: Tensor | None = None) -> Tensor:
+    def forward(
+        self,
+        pieces: Tensor,
+        pooling: Tensor,
+        word_hints: Tensor,
+        span_hints: Tensor,
+        mask: Tensor | None = None,
+    ) -> Tensor:
         """Probabilities by (window, first word, width - 1, label)."""
-        return self.logits(pieces, pooling, mask)[0].sigmoid()
+        return self.logits(pieces, pooling, word_hints, span_hints, mask)[0].sigmoid()
 
-    def logits(self, pieces: Tensor, pooling: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor]:
-        states = self.encoder(input_ids=pieces, attention_mask=mask).last_hidden_state
+    def logits(
+        self,
+        pieces: Tensor,
+        pooling: Tensor,
+        word_hints: Tensor,
+        span_hints: Tensor,
+        mask: Tensor | None,
+    ) -> tuple[Tensor, Tensor]:
+        """Those of the spans, and those of the words' roles."""
+        output = self.encoder(input_ids=pieces, attention_mask=mask, output_hidden_states=True)
         with torch.autocast(pieces.device.type, enabled=False):
+            states = [pooling @ output.hidden_states[layer].float() for layer in self._read]
             present = pooling.sum(-1, keepdim=True).round()
-            spans, roles = self.head(pooling @ states.float(), present)
+            spans, roles = self.head(states, word_hints, span_hints, present)
         return spans, roles
 
 
@@ -35,10 +57,12 @@ class Head(nn.Module):
     Training on those roles too gives the encoder a denser signal.
     """
 
-    def __init__(self, features: int, labels: int, widest: int) -> None:
+    def __init__(self, features: int, hints: tuple[int, int], labels: int, widest: int) -> None:
         super().__init__()
         self.dropout = nn.Dropout(_DROPOUT)
-        self.entry = nn.Sequential(nn.LayerNorm(features), self.dropout, nn.Linear(features, _WIDTH))
+        self.norms = nn.ModuleList(nn.LayerNorm(features) for _ in _DEPTHS)
+        self.entry = nn.Linear(len(_DEPTHS) * features, _WIDTH)
+        self.word_hints, self.span_hints = (nn.Linear(n, _WIDTH, bias=False) for n in hints)
         self.convolutions = nn.ModuleList(nn.Linear(3 * _WIDTH, _WIDTH) for _ in range(2))
         self.parts = nn.Linear(_WIDTH, 5 * _WIDTH)
         self.widths = nn.Parameter(torch.zeros(widest, _WIDTH))
@@ -48,8 +72,12 @@ class Head(nn.Module):
         nn.init.constant_(self.spans.bias, -5)  # most spans are no mention
         nn.init.constant_(self.roles.bias, -3)
 
-    def forward(self, words: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
-        words = self.entry(words) * present
+    def forward(
+        self, states: list[Tensor], word_hints: Tensor, span_hints: Tensor, present: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        words = torch.cat([norm(one) for norm, one in zip(self.norms, states, strict=True)], -1)
+        hinted = self.word_hints(self.dropout(word_hints) * _HINT_GAIN)
+        words = (self.entry(self.dropout(words)) + hinted) * present
         for convolution in self.convolutions:
             padded = functional.pad(self.dropout(words), (0, 0, 1, 1))
             around = torch.cat([padded[:, :-2], padded[:, 1:-1], padded[:, 2:]], -1)
@@ -59,47 +87,12 @@ class Head(nn.Module):
         sizes = torch.arange(1, len(self.widths) + 1, device=words.device)[:, None]
         ends = first[:, :, None] + self._ahead(last) + left[:, :, None] * self._ahead(right)
         spans = ends + self._ahead(inner).cumsum(2) / sizes + self.widths
+        spans = spans + self.span_hints(span_hints * _HINT_GAIN)
         return self.spans(functional.gelu(self.norm(spans))), self.roles(words)
 
     def _ahead(self, words: Tensor) -> Tensor:
         """By (window, word, k), the word that is k further on."""
-        shifted = (functional.pad(words, (0, 0, 0, k))[:, k:] for k in range(len(self.widths)))
-        return torch.stack(list(shifted), 2)
-
-
-class Adapter(nn.Module):
-    """A frozen linear layer plus a trained change of low rank (LoRA)."""
-
-    def __init__(self, layer: nn.Linear, rank: int, precision: torch.dtype) -> None:
-        super().__init__()
-        inputs, outputs = layer.in_features, layer.out_features
-        self.layer = layer.requires_grad_(False)
-        self.frozen = nn.Buffer(layer.weight.to(precision), persistent=False)
-        self.down = nn.Parameter(torch.randn(rank, inputs) / inputs**0.5)
-        self.up = nn.Parameter(torch.zeros(outputs, rank))
-        if layer.bias is not None:
-            layer.bias.requires_grad_(True)
-
-    def forward(self, states: Tensor) -> Tensor:
-        rows = states.flatten(0, -2).to(self.frozen.dtype)
-        output = functional.linear(rows, self.frozen, self.layer.bias)
-        output.addmm_(functional.linear(rows, self.down), self.up.T.to(output.dtype))
-        return output.unflatten(0, states.shape[:-1])  # type: ignore[no-any-return,no-untyped-call]
-
-    def merged(self) -> nn.Linear:
-        self.layer.weight.data += self.up.detach() @ self.down.detach()
-        return self.layer
-
-
-def adapt(layers: nn.Module, rank: int, precision: torch.dtype) -> None:
-    """Make `layers` trainable: their matrices through adapters, and their norms directly."""
-    layers.requires_grad_(True)
-    for name, layer in list(layers.named_modules()):
-        if type(layer) is nn.Linear:
-            layers.set_submodule(name, Adapter(layer, rank, precision))
-
-
-def merge_adapters(network: nn.Module) -> None:
-    for name, layer in list(network.named_modules()):
-        if isinstance(layer, Adapter):
-            network.set_submodule(name, layer.merged())
+        widest = len(self.widths)
+        places = torch.arange(words.shape[1], device=words.device)
+        further = places[:, None] + torch.arange(widest, device=words.device)
+        return functional.pad(words, (0, 0, 0, widest))[:, further]

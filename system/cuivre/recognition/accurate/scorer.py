@@ -10,6 +10,7 @@ from typing import Self
 from tokenizers import Tokenizer
 
 from cuivre.encoders.runtime import Runtime
+from cuivre.recognition.accurate.hints import Hints
 from cuivre.recognition.accurate.windows import Windower, by_text
 from cuivre.recognition.spans import ScoredSpans
 from cuivre.text.tokens import Tokens
@@ -21,14 +22,10 @@ class Scorer:
     runtime: Runtime
 
     @classmethod
-    def of(cls, windower: Windower, graph: bytes, jobs: int) -> Self:
-        return cls(windower, Runtime(graph, jobs))
-
-    @classmethod
     def load(cls, folder: Path, jobs: int) -> Self:
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         windower = Windower(tokenizer, **json.loads((folder / "windows.json").read_bytes()))
-        return cls(windower, Runtime((folder / "network.onnx").resolve(), jobs))
+        return cls(windower, Runtime(folder / "network.onnx", jobs))
 
     def save(self, folder: Path) -> None:
         self.windower.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
@@ -36,7 +33,7 @@ class Scorer:
         (folder / "windows.json").write_text(json.dumps(shape))
         self.runtime.save(folder / "network.onnx")
 
-    def __call__(self, texts: Sequence[Tokens]) -> list[ScoredSpans]:
-        windows = list(self.windower.windows(texts))
+    def __call__(self, texts: Sequence[Tokens], hints: Sequence[Hints]) -> list[ScoredSpans]:
+        windows = list(self.windower.windows(texts, hints))
         scored = self.runtime.map(windows, attrgetter("size"), self.windower.inputs)
         return by_text(scored, len(texts))

@@ -18,7 +18,7 @@ class AccurateSettings(Settings):
     rank: int = Field(default=16, ge=1)
     window: int = Field(default=256, ge=32)
     """The most pieces that the encoder reads at once."""
-    epochs: int = Field(default=7, ge=1)
+    epochs: int = Field(default=6, ge=2)
     batch: int = Field(default=256, ge=1)
     """Pieces in each step of training."""
     learning_rate: float = Field(default=8e-4, gt=0)
@@ -28,6 +28,5 @@ class AccurateSettings(Settings):
     """Torch's threads. They change how sums are rounded, so they are a setting and not `jobs`."""
     checkpoint: Path | None = None
     """A file to resume from and to keep, in place of a temporary one in the cache."""
-    quantise: bool = True
     fast: dict[str, Any] = Field(default_factory=dict)
     """The fast system's settings, over those in the pack's fast.toml."""

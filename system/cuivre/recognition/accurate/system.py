@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from cuivre.document import Mention
+from cuivre.encoders.runtime import Runtime
 from cuivre.errors import needs_extra
 from cuivre.folds import assign_folds
-from cuivre.recognition.accurate.blend import Blend
+from cuivre.recognition.accurate.blend import Blend, Opinions
+from cuivre.recognition.accurate.hints import Hints
 from cuivre.recognition.accurate.scorer import Scorer
 from cuivre.recognition.accurate.settings import AccurateSettings
 from cuivre.recognition.fast import Fast
@@ -21,10 +23,13 @@ from cuivre.text.tokens import Tokens
 
 _FOLDS = 5  # one is held out
 _LARGE = 0.05  # a group with this share of the words is large
+_LEAST_THRESHOLD = 0.25
 
 
 @dataclass(frozen=True, eq=False)
 class Accurate:
+    """Score spans with the network and with `fast`, blend the two, and decode as `fast` does."""
+
     settings_type: ClassVar[type[Settings]] = AccurateSettings
 
     fast: Fast
@@ -39,30 +44,32 @@ class Accurate:
         with needs_extra("neural", "training the accurate system"):
             from cuivre.recognition.accurate.tuning import Tuning
 
-        fast_settings: Any = _fast_settings(settings.fast, resources)
-        tuning = Tuning(examples, settings, resources.seed)
+        fast_settings = _fast_settings(settings.fast, resources)
+        tuning = Tuning(settings, resources.seed)
         fast, out_of_fold = Fast.train_with_held_out(examples, fast_settings, resources)
-        out_of_fold.sort(key=lambda pair: (pair[0].group, pair[0].tokens.text))
-        groups = _held_out_groups([example for example, _ in out_of_fold], resources.seed)
-        kept = [example for example, _ in out_of_fold if example.group not in groups]
-        held = [example for example, _ in out_of_fold if example.group in groups]
-        ranked = [spans for example, spans in out_of_fold if example.group in groups]
-        neural = tuning.run(kept, held)
+        ranked = dict(out_of_fold)
+        kept, held = hold_out(list(ranked), resources.seed)
+        opinions = list(map(Opinions, tuning.run(kept, held, fast), map(ranked.__getitem__, held)))
+        gold = [ScoredSpans.gold(example, fast.labels) for example in held]
+        blend = Blend.learn(opinions, gold, tuning.windower.widest)
 
-        blend = Blend.learn(held, neural, ranked, fast.labels, tuning.windower.widest)
-        blended = map(blend.apply, [example.tokens for example in held], neural, ranked)
+        scores = {
+            "network": [both.network for both in opinions],
+            "fast": [both.fast for both in opinions],
+            "blend": list(map(blend, opinions)),
+        }
         f1 = {
-            name: round(fast.decoder.best_threshold(list(zip(held, scores, strict=True)))[1], 4)
-            for name, scores in {"network": neural, "fast": ranked, "blend": blended}.items()
+            name: round(fast.decoder.best_threshold(list(zip(held, spans, strict=True)))[1], 4)
+            for name, spans in scores.items()
         }
         facts = {
-            # F1 is greatest when calibrated probabilities are cut at half of it (Lipton et al.).
-            "threshold": round(max(f1["blend"], fast.describe()["held_out_f1"], 0.2) / 2, 2),
-            "held_out_mentions": sum(len(example.mentions) for example in held),
+            # Calibrated probabilities give the best F1 when they are cut at half of that F1.
+            "threshold": round(max(f1["blend"] / 2, _LEAST_THRESHOLD), 2),
+            "held_out_mentions": sum(map(len, gold)),
             "held_out_f1": f1,
             "fast_settings": fast_settings.model_dump(mode="json"),
         }
-        scorer = Scorer.of(tuning.windower, tuning.export(), resources.jobs)
+        scorer = Scorer(tuning.windower, Runtime(tuning.export(), resources.jobs))
         if not settings.checkpoint:
             tuning.checkpoint.unlink(missing_ok=True)
         return cls(fast, scorer, blend, facts)
@@ -70,7 +77,7 @@ class Accurate:
     @classmethod
     def load(cls, folder: Path, settings: AccurateSettings, resources: Resources) -> Self:
         stored = json.loads((folder / "accurate.json").read_bytes())
-        fast_settings: Any = _fast_settings(stored["facts"]["fast_settings"], resources)
+        fast_settings = _fast_settings(stored["facts"]["fast_settings"], resources)
         return cls(
             Fast.load(folder / "fast", fast_settings, resources),
             Scorer.load(folder, resources.jobs),
@@ -86,22 +93,31 @@ class Accurate:
         (folder / "accurate.json").write_bytes(json.dumps(stored, indent=2).encode())
 
     def describe(self) -> Mapping[str, Any]:
-        return self.facts
+        return {key: value for key, value in self.facts.items() if key != "fast_settings"}
 
     def recognise(
         self, texts: Sequence[Tokens], threshold: float | None = None
     ) -> list[list[Mention]]:
-        threshold = self.facts["threshold"] if threshold is None else threshold
+        least = self.facts["threshold"] if threshold is None else threshold
         return [
-            self.fast.decoder.decode(tokens, spans, threshold)
-            for tokens, spans in zip(texts, self.score(texts), strict=True)
+            self.fast.decoder.decode(tokens, self.blend(opinions), least)
+            for tokens, opinions in zip(texts, self.opinions(texts), strict=True)
         ]
 
-    def score(self, texts: Sequence[Tokens]) -> list[ScoredSpans]:
-        return list(map(self.blend.apply, texts, self.scorer(texts), self.fast.score(texts)))
+    def opinions(self, texts: Sequence[Tokens]) -> list[Opinions]:
+        network = self.scorer(texts, Hints.look_up(self.fast.reader, texts))
+        return list(map(Opinions, network, self.fast.score(texts)))
 
 
-def _fast_settings(own: Mapping[str, Any], resources: Resources) -> Settings:
+def hold_out(examples: Sequence[Example], seed: int) -> tuple[list[Example], list[Example]]:
+    """The examples to learn from first, and those that the blend is fitted to."""
+    examples = sorted(examples, key=lambda example: (example.group, example.tokens.text))
+    groups = _held_out_groups(examples, seed)
+    kept = [example for example in examples if example.group not in groups]
+    return kept, [example for example in examples if example.group in groups]
+
+
+def _fast_settings(own: Mapping[str, Any], resources: Resources) -> Any:
     return Fast.settings_type.parse({**resources.pack.table("fast.toml"), **own})
 
 
@@ -116,6 +132,8 @@ def _held_out_groups(examples: Sequence[Example], seed: int) -> set[str]:
         groups = [group for group, size in sizes.items() if (size >= least) == is_large]
         if len(groups) > 1:
             numbers = assign_folds(groups, [sizes[group] for group in groups], _FOLDS, seed)
-            folds = [[g for g, n in zip(groups, numbers, strict=True) if n == k] for k in {*numbers}]
+            folds = [
+                [g for g, n in zip(groups, numbers, strict=True) if n == k] for k in {*numbers}
+            ]
             held.update(min(folds, key=lambda fold: sum(sizes[group] for group in fold)))
     return held

@@ -26,10 +26,13 @@ _LARGEST_GRADIENT = 1.5
 
 
 class Trainer:
-    def __init__(self, network: Network, settings: AccurateSettings, steps: int) -> None:
+    def __init__(
+        self, network: Network, settings: AccurateSettings, early: int, steps: int
+    ) -> None:
+        """The first `early` of the `steps` do not see the held-out examples."""
         self.done = 0
         self._network = network
-        self._steps = steps
+        self._early_steps, self._steps = early, steps
         self._batch = settings.batch
         self._weights = {name: w for name, w in network.named_parameters() if w.requires_grad}
         self.average: Weights = {name: w.detach().clone() for name, w in self._weights.items()}
@@ -52,7 +55,8 @@ class Trainer:
         loss.backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(self._weights.values(), _LARGEST_GRADIENT)
         rising = (self.done + 1) / (_WARM_UP * self._steps)
-        falling = 1 - self.done / self._steps
+        # The rate falls only once the held-out examples have joined, so that they count too.
+        falling = min((self._steps - self.done) / (self._steps - self._early_steps), 1)
         for group, rate in zip(self._optimiser.param_groups, self._rates, strict=True):
             group["lr"] = rate * min(rising, falling)
         self._optimiser.step()
@@ -61,9 +65,8 @@ class Trainer:
         novelty = 1 / max(min(_AVERAGED * self._steps, self.done / 4), 1)
         for name, weight in self._weights.items():
             self.average[name].lerp_(weight.detach(), novelty)
-
-    def keep_early(self) -> None:
-        self.early = {name: weight.clone() for name, weight in self.average.items()}
+        if self.done == self._early_steps:
+            self.early = {name: weight.clone() for name, weight in self.average.items()}
 
     def use(self, weights: Mapping[str, Tensor]) -> None:
         self._network.load_state_dict(weights, strict=False)
@@ -99,6 +102,10 @@ class Trainer:
                 path,
             )
         self.use(parts.pop("weights"))
-        self.done, self.average, self.early = facts["done"], parts.pop("average"), parts.pop("early")
+        self.done, self.average, self.early = (
+            facts["done"],
+            parts.pop("average"),
+            parts.pop("early"),
+        )
         moments = {int(number): state for number, state in parts.items()}
         self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})

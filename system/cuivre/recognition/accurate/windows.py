@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from cuivre.arrays import Bools, Floats, ragged
+from cuivre.encoders.runtime import encodable
+from cuivre.recognition.accurate.hints import Hints
 from cuivre.recognition.spans import ScoredSpans
 from cuivre.text.tokens import Tokens
 
@@ -21,6 +23,7 @@ UNLIKELY = 0.003
 """A span that is less probable is not kept."""
 
 _LONGEST_ACRONYM = 4
+_LETTERS_AT_EACH_END = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,7 @@ class Window:
     """How many pieces the encoder reads, with the special ones."""
     owned: range
     """The positions at which the spans that it answers for begin. Every span has one owner."""
+    hints: Hints
 
     def __len__(self) -> int:
         return len(self.pieces)
@@ -77,7 +81,7 @@ class Windower:
         self._frame = len(self._opening) + len(self._closing)
         self._room = size - self._frame
 
-    def windows(self, texts: Sequence[Tokens]) -> Iterator[Window]:
+    def windows(self, texts: Sequence[Tokens], hints: Sequence[Hints]) -> Iterator[Window]:
         """One window for each sentence that fits, and overlapping ones for each that does not."""
         cut = cache(self._cut)
         for text, tokens in enumerate(texts):
@@ -85,23 +89,31 @@ class Windower:
                 pieces = tuple(map(cut, _without_shouting(tokens.words[first:stop])))
                 for start, end, owned in self._cover([len(word) for word in pieces]):
                     size = self._frame + sum(map(len, pieces[start:end]))
-                    yield Window(text, first + start, pieces[start:end], size, owned)
+                    own = hints[text].within(first + start, first + end)
+                    yield Window(text, first + start, pieces[start:end], size, owned, own)
 
     def inputs(self, windows: Sequence[Window]) -> dict[str, NDArray[Any]]:
-        """A row for each window: its pieces, and the matrix that averages them into its words."""
+        """A row for each window: its pieces, the matrix that averages them into words, its hints."""
         length = max(window.size for window in windows)
+        shape = len(windows), max(map(len, windows))
+        of_word, of_span = windows[0].hints.columns
         pieces = np.zeros((len(windows), length), np.int64)
-        pooling = np.zeros((len(windows), max(map(len, windows)), length), np.float32)
+        pooling = np.zeros((*shape, length), np.float32)
+        words = np.zeros((*shape, of_word), np.float32)
+        spans = np.zeros((*shape, self.widest, of_span), np.float32)
         for row, window in enumerate(windows):
             ids = [*self._opening, *chain.from_iterable(window.pieces), *self._closing]
             pieces[row, : len(ids)] = ids
             sizes = np.array([len(word) for word in window.pieces])
             word = ragged(sizes)[0]
             pooling[row, word, len(self._opening) + np.arange(len(word))] = 1 / sizes[word]
-        return {"pieces": pieces, "pooling": pooling}
+            words[row, : len(window)], spans[row, : len(window)] = window.hints.arrays(self.widest)
+        return {"pieces": pieces, "pooling": pooling, "word_hints": words, "span_hints": spans}
 
     def _cut(self, word: str) -> tuple[int, ...]:
-        ids = self.tokenizer.encode(f" {word}", add_special_tokens=False).ids
+        if len(word) > 2 * _LETTERS_AT_EACH_END:
+            word = word[:_LETTERS_AT_EACH_END] + word[-_LETTERS_AT_EACH_END:]
+        ids = self.tokenizer.encode(f" {encodable(word)}", add_special_tokens=False).ids
         if len(word) == 1 and len(ids) == 2 and not self.tokenizer.decode(ids[:1]).strip():
             del ids[0]  # running text has no space before a comma
         del ids[PIECES_PER_WORD // 2 : -PIECES_PER_WORD // 2]

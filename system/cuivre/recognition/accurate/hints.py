@@ -1,0 +1,58 @@
+"""Lay out what the terminology says of a text as inputs of the network."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from cuivre.arrays import Floats
+from cuivre.recognition.fast.reader import Reader
+from cuivre.recognition.spans import ScoredSpans
+from cuivre.text.tokens import Tokens
+
+
+@dataclass(frozen=True, eq=False)
+class Hints:
+    words: Floats
+    """By (word, column): the labels of the names that hold it, or a word like it."""
+    matches: ScoredSpans
+    """The phrases that are names, in text order; a label is one of the `sorts`."""
+    sorts: int
+    """How many pairs there are of a kind of match and a label of the terminology."""
+
+    @classmethod
+    def look_up(cls, reader: Reader, texts: Sequence[Tokens]) -> list[Self]:
+        labels = reader.lexicon.labels
+        hints = []
+        for words, kinds in reader.look_up(texts):
+            matches = (replace(one, label=one.label + n * labels) for n, one in enumerate(kinds))
+            hints.append(cls(words, ScoredSpans.joined(matches).distinct(), len(kinds) * labels))
+        return hints
+
+    @property
+    def columns(self) -> tuple[int, int]:
+        """How many numbers `arrays` gives for a word, and for a span."""
+        return self.words.shape[1] + 3 * self.sorts, self.sorts + 1
+
+    def within(self, first: int, stop: int) -> Self:
+        return type(self)(self.words[first:stop], within(self.matches, first, stop), self.sorts)
+
+    def arrays(self, widest: int) -> tuple[Floats, Floats]:
+        """The inputs by (word, column), and by (first word, width - 1, column)."""
+        matches = self.matches
+        match, rank, word = matches.tokens()
+        roles = np.zeros((len(self.words), 3, self.sorts), np.float32)
+        role = np.where(matches.size[match] == 1, 0, 1 + (rank > 0))  # is, begins, goes on
+        roles[word, role, matches.label[match]] = 1
+        short = matches[matches.size <= widest]
+        spans = np.zeros((len(self.words), widest, self.sorts + 1), np.float32)
+        spans[short.first, short.size - 1, short.label] = 1
+        spans[short.first, short.size - 1, -1] = 1
+        return np.hstack([self.words, roles.reshape(len(roles), -1)]), spans
+
+
+def within(spans: ScoredSpans, first: int, stop: int) -> ScoredSpans:
+    """Those of `spans`, which are in text order, that lie in a run of words, counted from it."""
+    spans = spans[slice(*spans.first.searchsorted([first, stop]))]
+    return spans[spans.stop <= stop].shifted(-first)
