@@ -67,3 +67,17 @@ def test_a_pack_lists_several_meanings_with_or_without_labels(tmp_path):
 def test_a_line_without_a_tab_is_refused_by_its_number(tmp_path):
     with pytest.raises(CuivreError, match=r"abbreviations\.tsv:2: expected a short form"):
         listed(pack_with(tmp_path, "MI\tmile\nCRF chronic renal failure\n"))
+
+
+def test_a_list_saved_by_a_spreadsheet_loses_its_quotes(tmp_path):
+    lines = [
+        '"# Short form, expansion"\t\t',
+        'HLA\t"antigen, human leukocyte"\tCHEM',
+        '"BB"\t"""blue baby"" syndrome"\t',
+        'TOF\t"Fallot" tetralogy',
+    ]
+    assert listed(pack_with(tmp_path, "\r\n".join(lines))) == {
+        "HLA": [Abbreviation("antigen, human leukocyte", "CHEM")],
+        "BB": [Abbreviation('"blue baby" syndrome', "")],
+        "TOF": [Abbreviation('"Fallot" tetralogy', "")],
+    }

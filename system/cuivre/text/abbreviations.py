@@ -1,5 +1,6 @@
 """Find the abbreviations that a text defines, and read those that a pack lists."""
 
+import csv
 import re
 from typing import NamedTuple
 
@@ -57,12 +58,22 @@ def listed(pack: Pack) -> dict[str, list[Abbreviation]]:
     """The meanings in the pack's abbreviations.tsv, by the `spelling` of their short form."""
     meanings: dict[str, list[Abbreviation]] = {}
     for number, line in pack.lines(_LIST).items():
-        short, expansion, label, *rest = [*map(str.strip, line.split("\t")), "", ""]
+        short, expansion, label, *rest = [*map(str.strip, _cells(line)), "", ""]
+        if short.startswith("#"):  # a spreadsheet puts quotes around a comment with a comma
+            continue
         if not expansion or any(rest):
             message = "expected a short form, a tab and its expansion, then maybe a tab and a label"
             raise CuivreError(message, pack.folder / _LIST, number)
         meanings.setdefault(spelling(short), []).append(Abbreviation(expansion, label))
     return meanings
+
+
+def _cells(line: str) -> list[str]:
+    """Quotes are a spreadsheet's where they pair up around a cell, and otherwise part of it."""
+    try:
+        return next(csv.reader([line], delimiter="\t", strict=True))
+    except csv.Error:
+        return line.split("\t")
 
 
 def _is_short_form(text: str, span: Fragment) -> bool:

@@ -125,6 +125,7 @@ def _read_table(path: Path) -> Iterator[tuple[str, str, str]]:
     is_empty = True
     for _, cells in tables.records(path, columns, required=["name"], multiline=False):
         is_empty = False
-        yield cells["name"], cells.get("label", "").strip(), cells.get("language", "").strip()
+        label, language = (cells.get(column, "").strip() for column in ("label", "language"))
+        yield cells["name"], label, language.lower()
     if is_empty:
         raise CuivreError("the dictionary has no name below its header", path)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
+from cuivre.errors import CuivreError
 from cuivre.pack import Pack
 from cuivre.recognition.cascade.dictionaries import Dictionaries
 from cuivre.recognition.cascade.features import Background, Reading, templates_of
@@ -59,7 +60,9 @@ class Tagger:
             in_order = [_without_labels(example) for example in in_order]
         labels = sorted({mention.label for example in in_order for mention in example.mentions})
         batch = Batch.whole([example.tokens for example in in_order])
-        attributes = Attributes(templates_of(settings, bool(batch.pos)), columns)
+        if not (templates := templates_of(settings, bool(batch.pos))):
+            raise CuivreError("the only feature group needs POS tags; name a tagger with --pos")
+        attributes = Attributes(templates, columns)
         table = attributes.encode(columns, batch.bounds)
         tags = tags_of(batch, in_order, labels, settings.nested)
         engine = load_engine(settings.engine, settings.cost, settings.iterations)

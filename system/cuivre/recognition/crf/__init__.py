@@ -1,1 +1,1 @@
-"""Linear-chain CRFs for the two published systems: CRF++ or CRFsuite trains, NumPy decodes."""
+"""Linear-chain CRFs for the two published systems: an engine trains, and NumPy decodes."""

@@ -23,7 +23,7 @@ LEAST_PROBABILITY = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Crf:
-    """The weights that either engine learned."""
+    """The weights that an engine learned."""
 
     states: NDArray[np.float32]
     """Attributes × tags."""
@@ -32,10 +32,18 @@ class Crf:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return cls(**load_arrays(path))
+        arrays = load_arrays(path)
+        tags = len(arrays["transitions"])
+        is_set = np.unpackbits(arrays["is_set"], axis=1, count=tags).astype(np.bool_)
+        states = np.zeros(is_set.shape, np.float32)
+        states[is_set] = arrays["weights"]
+        return cls(states, arrays["transitions"])
 
     def save(self, path: Path) -> None:
-        save_arrays(path, states=self.states, transitions=self.transitions)
+        """Most weights are zero, so a bit says which are stored."""
+        is_set = self.states != 0
+        bits, weights = np.packbits(is_set, axis=1), self.states[is_set]
+        save_arrays(path, is_set=bits, weights=weights, transitions=self.transitions)
 
     def spans(
         self,
