@@ -14,7 +14,7 @@ from cuivre.linking.memory import Memory
 from cuivre.linking.neighbours import Neighbours
 from cuivre.linking.readings import Question, Reader
 from cuivre.terminology import Terminology
-from cuivre.terminology.ragged import Integers, best_per_key, distinct, find, paired, unpaired
+from cuivre.terminology.ragged import Integers, at, best_per_key, distinct, find, paired, unpaired
 
 _QUESTIONS_AT_ONCE = 2048
 _LEAST_SCORE = 0.22
@@ -64,7 +64,7 @@ class Search:
 
         pairs = distinct(np.concatenate([hits.pair for hits in sources.values()]))
         places = {name: find(hits.pair, pairs) for name, hits in sources.items()}
-        scores = {name: _at(hits.score, places[name]) for name, hits in sources.items()}
+        scores = {name: at(hits.score, places[name]) for name, hits in sources.items()}
         spelt = [column for name, column in scores.items() if name != "encoder"]
         score = np.max(spelt, 0) * (1 - _SECOND_SOURCE) + np.min(spelt, 0) * _SECOND_SOURCE
 
@@ -78,7 +78,7 @@ class Search:
         for name, hits in sources.items():
             place = places[name][kept]
             columns = {"score": hits.score} | hits.evidence
-            evidence |= {f"{name}_{key}": _at(column, place) for key, column in columns.items()}
+            evidence |= {f"{name}_{key}": at(column, place) for key, column in columns.items()}
         asked = _of_questions(questions, readings.keys, memory)
         evidence |= {key: column[question] for key, column in asked.items()}
         evidence |= _in_training(concept, evidence["label"], memory)
@@ -129,23 +129,16 @@ def _in_index(
     place = np.where(concept < len(concepts.ids), concept, -1)
     indexed = memory.concept < len(concepts.ids)
     seen = paired(concepts.labels[memory.concept[indexed]], memory.label[indexed])
-    together = _totals(seen, paired(_at(concepts.labels, place), label))
+    together = _totals(seen, paired(at(concepts.labels, place), label))
     fit = together / (_totals(memory.label[indexed], label) + 1)
     return {
-        "names": _at(concepts.names, place),
-        "mentions": _at(concepts.mentions, place),
+        "names": at(concepts.names, place),
+        "mentions": at(concepts.mentions, place),
         "label_fit": np.where(place >= 0, fit, -1),
     }
-
-
-def _at(column: NDArray[Any], places: Integers) -> NDArray[Any]:
-    """The column's values at `places`, and 0 where a place is -1."""
-    values = np.zeros(len(places), column.dtype)
-    values[places >= 0] = column[places[places >= 0]]
-    return values
 
 
 def _totals(keys: Integers, asked: Integers, amounts: Integers | None = None) -> NDArray[Any]:
     """How often each asked key is among `keys`, or the sum of its `amounts`."""
     known, places = np.unique(keys, return_inverse=True)
-    return _at(np.bincount(places, amounts), find(known, asked))
+    return at(np.bincount(places, amounts), find(known, asked))

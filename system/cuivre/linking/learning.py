@@ -25,7 +25,7 @@ _log = logging.getLogger(__name__)
 _FOLDS = 10
 _LEAST_EXAMPLES = 200
 """With fewer right or fewer wrong candidates than this, the fixed score ranks better than trees."""
-_CUI, _LIKE_CUI = re.compile(r"C\d{7}", re.ASCII), re.compile(r"C\d{4}")
+_CUI = re.compile(r"C\d{7}")
 
 
 class _Lesson(NamedTuple):
@@ -42,7 +42,6 @@ def learn(
     settings: LinkerSettings,
     search: Search,
     seed: int,
-    jobs: int,
 ) -> tuple[Memory, Ranker]:
     """Remember every link, and train trees if there are enough of them."""
     lessons = _lessons(documents, groups, _usable_ids(documents, settings, search.terminology))
@@ -62,7 +61,7 @@ def learn(
     right = np.concatenate(marks)
     if min(right.sum(), (~right).sum()) < _LEAST_EXAMPLES:
         return memory, Ranker()
-    return memory, Ranker.fit(weighings, right, seed, jobs)
+    return memory, Ranker.fit(weighings, right, seed)
 
 
 def _usable_ids(
@@ -72,8 +71,8 @@ def _usable_ids(
     ids = sorted({id for document in documents for m in document.mentions for id in m.concepts})
     current = terminology.current(ids) if terminology and settings.follow_retired else ids
     pattern = re.compile(settings.id_pattern or ".+")
-    if not settings.id_pattern and 2 * sum(bool(_LIKE_CUI.match(id)) for id in ids) >= len(ids):
-        pattern = _CUI
+    if not settings.id_pattern and 2 * len(list(filter(_CUI.fullmatch, ids))) >= len(ids):
+        pattern = _CUI  # among CUIs, any other id is a slip of the annotator
     usable = {id: now for id, now in zip(ids, current, strict=True) if pattern.fullmatch(now)}
     if retired := [id for id, now in usable.items() if id != now]:
         _log.info("following %d retired id(s), such as %s", len(retired), retired[0])

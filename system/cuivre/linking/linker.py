@@ -56,7 +56,7 @@ class Linker:
         search = Search(
             _reader(settings, pack, terminology), terminology, neighbours, settings.id_pattern
         )
-        memory, ranker = learn(documents, groups, settings, search, seed, jobs)
+        memory, ranker = learn(documents, groups, settings, search, seed)
         if encoder and not ranker.trees:
             _log.warning(
                 "too few mentions have concepts to learn what the encoder's hits are worth"

@@ -23,19 +23,18 @@ _ROUNDS = 120
 class Ranker:
     """Without trees, a candidate's fixed score stands for its confidence."""
 
-    threshold: float = 0.55
+    threshold: float = 0.6
     features: tuple[str, ...] = ()
     """The columns that the trees read, by name, so that adding one spoils no saved model."""
     trees: Trees | None = None
 
     @classmethod
-    def fit(
-        cls, weighings: Sequence[Weighing], right: NDArray[np.bool_], seed: int, jobs: int
-    ) -> Self:
+    def fit(cls, weighings: Sequence[Weighing], right: NDArray[np.bool_], seed: int) -> Self:
+        """Trees this small grow no faster on several cores."""
         features = tuple(weighings[0].features)
         parts = [_rows(weighing, features) for weighing in weighings]
         trees = Trees.fit(
-            np.concatenate(parts), right, rounds=_ROUNDS, seed=seed, jobs=jobs, **_PARAMETERS
+            np.concatenate(parts), right, rounds=_ROUNDS, seed=seed, jobs=1, **_PARAMETERS
         )
         best = []
         for weighing, rows in zip(weighings, parts, strict=True):

@@ -51,8 +51,10 @@ class Queries:
         stop_words: Set[str],
         equivalents: Callable[[Sequence[str]], Equivalents] | None,
     ) -> Self:
-        """Prepare queries that are given as folded words."""
+        """Prepare queries that are given as folded words; a repeated word keeps its last place."""
         queries = [query[:MOST_WORDS] for query in queries]
+        digests = b"".join(digest(map(stem, query)) for query in queries)
+        queries = [list(dict.fromkeys(reversed(query)))[::-1] for query in queries]
         numbers: dict[str, int] = {}
         words = [numbers.setdefault(word, len(numbers)) for query in queries for word in query]
         offsets = offsets_of(np.fromiter(map(len, queries), int, len(queries)))
@@ -63,7 +65,7 @@ class Queries:
             offsets,
             np.array(words, int),
             minor,
-            np.frombuffer(b"".join(digest(map(stem, query)) for query in queries), "<u8"),
+            np.frombuffer(digests, "<u8"),
             as_stems(map(stem, numbers)),
             equivalents(list(numbers)) if equivalents else none,
         )

@@ -65,3 +65,10 @@ def find(haystack: NDArray[Any], needles: NDArray[Any]) -> Integers:
         return np.full(len(needles), -1)
     positions = np.minimum(haystack.searchsorted(needles), len(haystack) - 1)
     return np.where(haystack[positions] == needles, positions, -1)
+
+
+def at(column: NDArray[Any], places: Integers) -> NDArray[Any]:
+    """The column's values at `places`, and 0 where a place is -1."""
+    values = np.zeros(len(places), column.dtype)
+    values[places >= 0] = column[places[places >= 0]]
+    return values

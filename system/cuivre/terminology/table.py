@@ -12,6 +12,7 @@ from cuivre.arrays import Floats
 from cuivre.terminology.queries import Queries
 from cuivre.terminology.ragged import (
     Integers,
+    at,
     best_per_key,
     distinct,
     find,
@@ -147,15 +148,16 @@ class NameTable:
         owner, positions = gather(queries.offsets, query)
         shift = offsets_of(np.diff(queries.offsets)[query])[:-1] - queries.offsets[query]
 
-        # A word of the query accounts for one word of the name, the most like it.
+        # A word of the query accounts for one stem of the name, the most like it.
         linked = np.flatnonzero(link >= 0)
-        slots = links.position[link[linked]] + shift[pair[linked]]
-        similarity = links.similarity[link[linked]]
-        best = best_per_key(slots, similarity)
-        in_query, in_name = np.zeros(len(positions)), np.zeros(len(stem))
-        in_query[slots[best]] = in_name[linked[best]] = similarity[best]
-        guessed = np.zeros(len(positions))
-        guessed[slots[best]] = links.guessed[link[linked[best]]]
+        link = link[linked]
+        slots = links.position[link] + shift[pair[linked]]
+        best = best_per_key(slots, links.similarity[link])
+        chosen = np.full(len(positions), -1)
+        chosen[slots[best]] = link[best]
+        in_query, guessed = at(links.similarity, chosen), at(links.guessed, chosen)
+        in_name = np.zeros(len(stem))
+        in_name[linked] = in_query[slots] * (chosen[slots] == link)
 
         minor = queries.minor[positions]
         query_weights, name_weights = np.where(minor, _MINOR_WEIGHT, 1.0), self.weights[stem]
