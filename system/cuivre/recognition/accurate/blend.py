@@ -33,12 +33,12 @@ class Blend:
     def learn(cls, opinions: Sequence[Opinions], gold: Sequence[ScoredSpans], widest: int) -> Self:
         """Fit the weights to texts that neither has seen."""
         rows: list[Floats] = [np.zeros((0, len(_EVEN)))]
-        right: list[Floats] = [np.zeros(0)]
+        right: list[Bools] = [np.zeros(0, bool)]
         for both, mentions in zip(opinions, gold, strict=True):
             spans = _candidates(both)
             spans = spans[_in_reach(spans, widest)]
             rows.append(_rows(spans, both))
-            right.append(spans.probability_in(mentions))
+            right.append(spans.probability_in(mentions) > 0)
         return cls(_fit(np.concatenate(rows), np.concatenate(right)).round(3).tolist(), widest)
 
     def __call__(self, opinions: Opinions) -> ScoredSpans:
@@ -62,7 +62,7 @@ def _rows(spans: ScoredSpans, opinions: Opinions) -> Floats:
     return np.column_stack([*np.log(odds), np.log(spans.size), np.ones(len(spans))])
 
 
-def _fit(rows: Floats, right: Floats) -> Floats:
+def _fit(rows: Floats, right: Bools) -> Floats:
     from scipy.optimize import minimize
 
     def loss(weights: Floats) -> tuple[float, Floats]:

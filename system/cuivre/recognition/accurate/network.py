@@ -92,7 +92,5 @@ class Head(nn.Module):
 
     def _ahead(self, words: Tensor) -> Tensor:
         """By (window, word, k), the word that is k further on."""
-        widest = len(self.widths)
-        places = torch.arange(words.shape[1], device=words.device)
-        further = places[:, None] + torch.arange(widest, device=words.device)
-        return functional.pad(words, (0, 0, 0, widest))[:, further]
+        shifted = [functional.pad(words, (0, 0, 0, k))[:, k:] for k in range(len(self.widths))]
+        return torch.stack(shifted, 2)

@@ -93,7 +93,7 @@ class Windower:
                     yield Window(text, first + start, pieces[start:end], size, owned, own)
 
     def inputs(self, windows: Sequence[Window]) -> dict[str, NDArray[Any]]:
-        """A row for each window: its pieces, the matrix that averages them into words, its hints."""
+        """A row for each window: its pieces, the matrix that pools them into words, its hints."""
         length = max(window.size for window in windows)
         shape = len(windows), max(map(len, windows))
         of_word, of_span = windows[0].hints.columns
