@@ -1,6 +1,6 @@
 """Measure linking on given spans: the tables of docs/linking.md.
 
-Usage: linking.py [--encoder NAME] [--marian NAME]. Each option measures that extra alone.
+Usage: linking.py [--encoder NAME]. With the option, it measures only what that encoder adds.
 """
 
 from argparse import ArgumentParser
@@ -33,17 +33,13 @@ RANKS = 1, 3, 5
 HEADERS = "Mentions", "Number", "In the index", "In index or training", "Accuracy"
 
 
-def main(folder: Path, encoder: str | None, marian: str | None) -> None:
+def main(folder: Path, encoder: str | None) -> None:
     quaero = corpus("quaero")
     full = index_without("nothing", folder)
     default = train(quaero.train, full)
     variants = {"Default": default}
     if encoder:
         variants[f"With {encoder}"] = train(quaero.train, full, encoder=encoder)
-    if marian:
-        settings = {"translator": "marian", "translator_model": marian}
-        variants[f"With {marian}"] = train(quaero.train, full, **settings)
-    if encoder or marian:
         show(comparison(quaero, variants), "Linker", *quaero.dev)
         return
 
@@ -154,6 +150,5 @@ def show(rows: Iterable[Sequence[Any]], *headers: str) -> None:
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--encoder", help="A sentence encoder's Hugging Face name or folder.")
-    parser.add_argument("--marian", help="A Marian model's Hugging Face name or folder.")
     with TemporaryDirectory() as scratch:
-        main(Path(scratch), **vars(parser.parse_args()))
+        main(Path(scratch), parser.parse_args().encoder)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,13 @@ from cuivre.linking.weighing import Weighing
 from cuivre.terminology.ragged import best_per_key
 
 _FACTS, _TREES = "ranker.json", "trees.npz"
-_PARAMETERS = {"learning_rate": 0.08, "num_leaves": 8, "lambda_l2": 5.0, "feature_fraction": 0.6}
-_ROUNDS = 120
+_PARAMETERS: dict[str, Any] = {
+    "rounds": 120,
+    "learning_rate": 0.08,
+    "num_leaves": 8,
+    "lambda_l2": 5.0,
+    "feature_fraction": 0.6,
+}
 
 
 @dataclass(frozen=True)
@@ -33,9 +38,7 @@ class Ranker:
         """Trees this small grow no faster on several cores."""
         features = tuple(weighings[0].features)
         parts = [_rows(weighing, features) for weighing in weighings]
-        trees = Trees.fit(
-            np.concatenate(parts), right, rounds=_ROUNDS, seed=seed, jobs=1, **_PARAMETERS
-        )
+        trees = Trees.fit(np.concatenate(parts), right, seed=seed, jobs=1, **_PARAMETERS)
         best = []
         for weighing, rows in zip(weighings, parts, strict=True):
             confidences = trees.predict(rows)

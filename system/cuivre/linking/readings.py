@@ -53,7 +53,8 @@ class Readings(NamedTuple):
 
 def questions_of(document: Document) -> list[Question]:
     """One question for each mention of the document."""
-    text, long_forms = document.text, {}
+    text = document.text
+    long_forms: dict[tuple[str, ...], str] = {}
     for short, long in definitions(text) if document.mentions else ():
         long_forms.setdefault(tuple(_signs(text[slice(*short)])), text[slice(*long)])
     asked: dict[tuple[str, str], Question] = {}
@@ -117,11 +118,10 @@ class Reader:
             if words[text]
         ]
         equivalents = self._rules.equivalents if self._rules else None
-        return Readings(
-            Queries.of(list(numbers), self._stop_words, equivalents),
-            *np.array(table, np.int64).reshape(-1, 3).T,
-            [" ".join(words[question.text]) for question in questions],
-        )
+        queries = Queries.of(list(numbers), self._stop_words, equivalents)
+        question, query, kind = np.array(table, np.int64).reshape(-1, 3).T
+        keys = [" ".join(words[asked.text]) for asked in questions]
+        return Readings(queries, question, query, kind, keys)
 
     def _originals(self, question: Question) -> Iterator[tuple[str, Kind]]:
         yield question.text, Kind.ITSELF

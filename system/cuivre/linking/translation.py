@@ -11,7 +11,7 @@ from cuivre.linking.rules import Rules
 from cuivre.pack import Pack
 from cuivre.terminology import Terminology
 from cuivre.terminology.queries import Equivalents
-from cuivre.terminology.ragged import find
+from cuivre.terminology.ragged import find, stacked
 from cuivre.terminology.stems import stem, words_of
 from cuivre.terminology.vocabulary import as_stems
 
@@ -93,7 +93,7 @@ class RuleTranslator:
             (row[1] for row in forms), self._language
         )
         listed = Equivalents(found.word[form], english, similarity * found.similarity[form])
-        return Equivalents(*map(np.concatenate, zip(found, listed, strict=True)))
+        return stacked(found, listed)
 
     def _forms(self, word: str) -> Iterator[tuple[bytes, float]]:
         yield stem(word), 1

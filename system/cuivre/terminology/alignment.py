@@ -1,8 +1,10 @@
 """Learn word translations from concepts that are named both in English and in another language."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cuivre.terminology.ragged import (
     Integers,
@@ -39,7 +41,7 @@ def align(
     del links
     stem, other = unpaired(entries)
 
-    counts = np.ones(len(entries))
+    counts: NDArray[Any] = np.ones(len(entries))
     for _ in range(_ROUNDS):
         # Adding 1 keeps a rare English word from claiming whatever it occurs with.
         share = (counts / (np.bincount(other, counts) + 1)[other])[entry]

@@ -3,6 +3,7 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -22,6 +23,7 @@ from cuivre.terminology.layout import (
 from cuivre.terminology.ragged import Integers, find
 from cuivre.terminology.records import ENGLISH
 
+_NAMES_KEPT = 1 << 14
 _KEYS_AT_ONCE = 900
 """Old builds of SQLite take no more than 999 parameters."""
 
@@ -51,6 +53,7 @@ class Terminology:
         address = f"{(path / DATABASE).as_uri()}?immutable=1"
         self._database = sqlite3.connect(address, uri=True, check_same_thread=False)
         finalize(self, self._database.close)
+        self.preferred_name = lru_cache(_NAMES_KEPT)(self._preferred_name)
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Self:
@@ -72,7 +75,7 @@ class Terminology:
         query = "SELECT text, english FROM pairs WHERE language = ? ORDER BY rowid"
         return self._select(query, [language])
 
-    def preferred_name(self, concept: str, language: str) -> str | None:
+    def _preferred_name(self, concept: str, language: str) -> str | None:
         """The concept's most official name in `language`, else in English, else in any other."""
         [concept] = self.current([concept])
         query = "SELECT text, language, standing FROM names WHERE concept = ? ORDER BY rowid"

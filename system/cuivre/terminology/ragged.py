@@ -1,6 +1,6 @@
 """Work on many lists of unequal length at once, held end to end in flat arrays."""
 
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from cuivre.arrays import Floats
 
 Integers = NDArray[np.integer[Any]]
+Table = TypeVar("Table", bound=tuple[NDArray[Any], ...])
+"""A named tuple of parallel columns."""
 
 
 def offsets_of(lengths: Integers) -> Integers:
@@ -72,3 +74,13 @@ def at(column: NDArray[Any], places: Integers) -> NDArray[Any]:
     values = np.zeros(len(places), column.dtype)
     values[places >= 0] = column[places[places >= 0]]
     return values
+
+
+def taken(table: Table, rows: Integers) -> Table:
+    kind: Any = type(table)
+    return cast(Table, kind(*(column[rows] for column in table)))
+
+
+def stacked(*tables: Table) -> Table:
+    kind: Any = type(tables[0])
+    return cast(Table, kind(*map(np.concatenate, zip(*tables, strict=True))))

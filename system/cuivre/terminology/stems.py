@@ -31,7 +31,7 @@ def stems_of(text: str) -> tuple[bytes, ...]:
     return tuple(map(stem, words_of(text)))
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 15)
 def stem(word: str) -> bytes:
     """The stem of a folded word: "haemorrhages" gives "hemorag". Codes stay as they are."""
     if len(word) >= _SHORTEST_CHANGED and word.isalpha():

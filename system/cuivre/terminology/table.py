@@ -20,6 +20,8 @@ from cuivre.terminology.ragged import (
     offsets_of,
     paired,
     run_starts,
+    stacked,
+    taken,
     unpaired,
 )
 from cuivre.terminology.vocabulary import Likenesses, Vocabulary
@@ -91,12 +93,11 @@ class NameTable:
     def _link(self, queries: Queries) -> _Links:
         stems, words = self.vocabulary.stems, np.arange(len(queries.stems))
         equivalents = queries.equivalents
-        kinds = (
+        word, stem, similarity = stacked(
             Likenesses(words, find(stems, queries.stems), np.ones(len(words))),
             Likenesses(equivalents.word, find(stems, equivalents.stem), equivalents.similarity),
             self.vocabulary.similar(queries.stems),
         )
-        word, stem, similarity = map(np.concatenate, zip(*kinds, strict=True))
         known = np.flatnonzero(stem >= 0)
         known = known[word[known].argsort(kind="stable")]
         offsets = offsets_of(np.bincount(word[known], minlength=len(words)))
@@ -105,8 +106,7 @@ class NameTable:
         query = queries.offsets.searchsorted(position, side="right") - 1
         guessed = rows >= len(words) + len(equivalents.word)
         links = _Links(query, stem[rows], position, similarity[rows], guessed)
-        best = best_per_key(paired(query, links.stem), links.similarity)
-        return _Links(*(column[best] for column in links))
+        return taken(links, best_per_key(paired(query, links.stem), links.similarity))
 
     def _retrieve(self, queries: Queries, links: _Links, count: int) -> tuple[Integers, Integers]:
         """The names of highest cosine; among equals, the lightest, which has the lowest number."""
@@ -140,7 +140,7 @@ class NameTable:
         """The columns of `Matches` from `query_cover` to `guessed`."""
 
         def per_pair(pairs: Integers, values: Floats) -> Floats:
-            return np.bincount(pairs, values, len(query))
+            return np.asarray(np.bincount(pairs, values, len(query)), np.float64)
 
         pair, rows = gather(self.name_offsets, name)
         stem = self.name_stems[rows]

@@ -88,4 +88,4 @@ def _weights(stems: Integers, offsets: Integers, languages: Integers, size: int)
         chosen = languages == language
         uses = np.bincount(stems[np.repeat(chosen, np.diff(offsets))], minlength=size)
         share = np.maximum(share, uses / (chosen.sum() + _PRIOR_NAMES))
-    return (np.log(np.minimum(share, 0.5)) / np.log(_RARE)).astype(np.float32)
+    return np.asarray(np.log(np.minimum(share, 0.5)) / np.log(_RARE), np.float32)

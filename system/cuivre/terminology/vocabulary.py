@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuivre.arrays import Floats
-from cuivre.terminology.ragged import Integers, best_per_key, paired
+from cuivre.terminology.ragged import Integers, best_per_key, paired, taken
 from cuivre.terminology.stems import STEM_BYTES
 
 Stems = NDArray[np.bytes_]
@@ -77,11 +77,12 @@ class Vocabulary:
         found = Likenesses(rows, numbers[rows, columns], similarity[rows, columns])
         kept = best_per_key(paired(found.asked, found.stem), found.similarity)
         kept = kept[best_per_key(found.asked[kept], found.similarity[kept], _KEPT)]
-        return Likenesses(*(column[kept] for column in found))
+        return taken(found, kept)
 
     @staticmethod
     def _around(stems: Stems, asked: Stems) -> Integers:
-        return np.clip(stems.searchsorted(asked)[:, None] + _NEIGHBOURS, 0, len(stems) - 1)
+        places: Integers = stems.searchsorted(asked)[:, None] + _NEIGHBOURS
+        return places.clip(0, len(stems) - 1)
 
 
 def _letters(stems: Stems) -> NDArray[np.uint8]:
@@ -90,7 +91,7 @@ def _letters(stems: Stems) -> NDArray[np.uint8]:
 
 def _reverse(stems: Stems) -> Stems:
     lengths = np.char.str_len(stems).astype(np.int8)
-    places = lengths[:, None] - np.arange(1, STEM_BYTES + 1, dtype=np.int8)
+    places = np.subtract.outer(lengths, np.arange(1, STEM_BYTES + 1, dtype=np.int8))
     # A negative place counts from the end, where it finds the zeros that pad the stem.
     letters = np.take_along_axis(_letters(stems), places, axis=1)
     return letters.view(stems.dtype)[:, 0]

@@ -148,7 +148,7 @@ def _parts(path: Path, archives: ExitStack) -> Iterator[_Part]:
     elif path.suffix.lower() in (".zip", ".nlm"):
         yield from _archived(path, str(path), archives)
     elif match := _FILE.fullmatch(path.name):
-        yield _Part(match[1].upper(), match[2] or "", str(path), partial(path.open, "rb"))
+        yield _Part(match[1].upper(), match[2] or "", str(path), lambda: path.open("rb"))
 
 
 def _archived(file: Path | IO[bytes], place: str, archives: ExitStack) -> Iterator[_Part]:
