@@ -70,7 +70,7 @@ def _of_word(batch: Batch, reading: Reading) -> Iterator[Entries]:
     word, gram = words.grams(4)
     yield Entries(word, gram, np.full(len(word), 0.15))
     yield from _dense("lexicon", reading.word_evidence * 2)
-    yield from _dense("vector", reading.vectors)
+    yield from _dense("vector", reading.vectors * 2.5)
     translated = np.flatnonzero(reading.translation)
     as_stem = combine(reading.translation[translated], "stem")
     yield Entries(translated, as_stem, np.full(len(translated), 0.7))
@@ -85,7 +85,7 @@ def _of_neighbour(batch: Batch, reading: Reading, distance: int) -> Iterator[Ent
         yield _each(f"suffix {distance}", words.suffix(3), 0.7)
         yield _each(f"ending {distance}", words.suffix(2), 0.5)
         yield from _dense(f"lexicon {distance}", reading.word_evidence)
-        yield from _dense(f"vector {distance}", reading.vectors[:, :16] * 0.5)
+        yield from _dense(f"vector {distance}", reading.vectors[:, :16] * 1.25)
 
 
 def _of_token(batch: Batch, reading: Reading) -> Iterator[Entries]:
