@@ -155,11 +155,11 @@ def test_a_terminology_is_the_open_dictionary(cli, notes, sample, tmp_path):
 
 
 def test_a_texts_own_definition_overrides_the_packs_abbreviation(marked):
-    assert read("Has an AAA").columns["abbreviation"][-1] == "B-DISO"
-    known = marked("[acute anxiety attack|MIND]")
-    columns = read("An acute anxiety attack (AAA). No AAA", known).columns
+    assert read("Has an ACS").columns["abbreviation"][-1] == "B-DISO"
+    known = marked("[acute confusional state|MIND]")
+    columns = read("An acute confusional state (ACS). No ACS", known).columns
     assert columns["abbreviation"][-1].startswith("B-MIND")
-    assert (columns["expansion"][-1], columns["expansion_2"][-1]) == ("B-attack", "B-anxiety")
+    assert (columns["expansion"][-1], columns["expansion_2"][-1]) == ("B-state", "B-confusional")
 
 
 def test_a_span_has_the_features_of_section_6_2():

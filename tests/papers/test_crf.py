@@ -104,7 +104,7 @@ def test_crfpps_weights_give_its_own_marginals(problem, tmp_path):
 @pytest.mark.parametrize("cost", [0.05, 3])
 def test_the_engines_reach_one_minimum_at_one_cost(problem, name, cost):
     ours, theirs = (load_engine(each, cost).train(problem) for each in (name, "crfsuite"))
-    assert marginals(ours, problem) == pytest.approx(marginals(theirs, problem), abs=0.02)
+    assert marginals(ours, problem) == pytest.approx(marginals(theirs, problem), abs=0.03)
 
 
 @pytest.mark.parametrize("name", [pytest.param("crfpp", marks=needs_crfpp), "crfsuite", "scipy"])

@@ -61,10 +61,10 @@ def _stanza(language: str, folder: str) -> _Tag:
             use_gpu=False,
             logging_level="ERROR",
         )
-    except (OSError, ValueError, KeyError) as error:
+    except Exception as error:  # torch raises errors of many kinds on a damaged file
         where = f", model_dir={folder!r}" if folder else ""
         raise CuivreError(
-            f'stanza has no POS model for "{language}" in {folder or "its cache"}; '
+            f'stanza has no usable POS model for "{language}" in {folder or "its cache"}; '
             f"get it in Python with stanza.download({language!r}{where})"
         ) from error
     return lambda sentences: [word.upos or "X" for word in nlp(sentences).iter_words()]

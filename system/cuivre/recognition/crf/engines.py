@@ -50,6 +50,8 @@ class CrfPlusPlus:
     iterations: int
 
     def train(self, problem: Problem) -> Crf:
+        if problem.tags.min() == problem.tags.max():  # CRF++ fails where there is nothing to learn
+            return problem.blank()
         with TemporaryDirectory(prefix="cuivre-") as scratch:
             self.learn(problem, Path(scratch))
             return self._read(Path(scratch, "model.txt").read_text(), problem)
