@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 pytest.importorskip("onnxruntime")
-transformers = pytest.importorskip("transformers")
+pytest.importorskip("transformers")
+
+import transformers
 
 from cuivre.encoders.embedder import Embedder
 from cuivre.errors import CuivreError
