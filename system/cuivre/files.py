@@ -96,6 +96,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
     A folder replaces a folder with all that it holds, so the caller checks first that it may.
     """
+    check_ordinary(path)
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".cuivre-", dir=path.parent) as scratch:
@@ -115,6 +116,12 @@ def replacing(path: Path) -> Iterator[Path]:
             if old.exists():
                 old.rename(path)
             raise
+
+
+def check_ordinary(path: Path) -> None:
+    """Refuse a pipe or a device, which can be neither read twice nor replaced."""
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise CuivreError("it is a pipe or a device; name a file or a folder", path)
 
 
 def sha256(path: Path) -> str:

@@ -1,6 +1,8 @@
 """Files as Windows, macOS, editors and other annotation tools leave them."""
 
+import os
 import shutil
+import sys
 from functools import partial
 from unicodedata import normalize
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -150,6 +152,12 @@ def test_written_offsets_count_crlf_as_two_and_a_bom_as_one(files, tmp_path):
 
 def test_a_name_that_macos_decomposed_still_pairs(files):
     assert found(files({"é.txt": TEXT, nfd("é.ann"): annotations(TEXT), "f.conf": ""})) == WORDS
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_name_that_is_not_utf8_is_refused(files):
+    with pytest.raises(CuivreError, match="rename it"):
+        read(files({os.fsdecode("é.txt".encode("cp1252")): TEXT}))
 
 
 @pytest.mark.parametrize("inside", [".", "corpus"])

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shutil
 
 import pyarrow
@@ -89,6 +90,14 @@ def test_an_output_that_cannot_be_written_is_refused_first(cli, texts, out, opti
     assert (status, message in err) == (1, True)
 
 
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="this system has no named pipes")
+def test_a_pipe_is_neither_waited_for_nor_replaced(cli, saved_model, table):
+    os.mkfifo(pipe := table.with_name("pipe.csv"))
+    for source, out in ((table, pipe), (pipe, table.with_name("out.csv"))):
+        assert "it is a pipe" in cli("annotate", saved_model, source, "--out", out).err
+    assert pipe.is_fifo()
+
+
 def test_a_user_s_annotations_are_not_overwritten(cli, saved_model, texts):
     (texts / "a.ann").write_text("mine")
     status, _, err = cli("annotate", saved_model, texts, "--out", texts)
@@ -106,6 +115,14 @@ def test_an_earlier_table_of_mentions_is_replaced_but_no_other_file(cli, saved_m
     assert cli("annotate", saved_model, table, "--out", out).status == 0
     assert cli("annotate", saved_model, table, "--out", out, "--threshold", 1).status == 0
     assert rows_in(out) == []
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_a_table_of_mentions_is_not_taken_for_notes(cli, saved_model, table, expected, suffix):
+    first, second = table.with_name(f"first{suffix}"), table.with_name(f"second{suffix}")
+    assert cli("annotate", saved_model, table.parent, "--out", first).status == 0
+    assert "are mentions" in cli("annotate", saved_model, table.parent, "--out", second).err
+    assert rows_in(second) == expected
 
 
 def test_an_output_inside_the_input_is_not_taken_for_input(cli, saved_model, texts):

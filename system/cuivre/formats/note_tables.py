@@ -10,6 +10,8 @@ from cuivre.formats.sources import Source
 
 _IDS = ("note_id", "id", "doc_id", "document_id")
 _TEXTS = ("note_text", "text")
+_OF_MENTIONS = {"mentions": ("concept_confidence",)}
+"""What tells `annotate`'s own table, which also has a note_id and a text."""
 
 
 def columns(id_column: str | None, text_column: str | None) -> dict[str, tuple[str, ...]]:
@@ -29,10 +31,16 @@ def detect(head: str) -> bool:
 def read(source: Source, reader: Reader) -> Iterator[Document]:
     wanted = columns(reader.id_column, reader.text_column)
     records = tables.records(
-        source, wanted, required=wanted, encoding=reader.encoding, on_problem=reader.report
+        source,
+        wanted | _OF_MENTIONS,
+        required=wanted,
+        encoding=reader.encoding,
+        on_problem=reader.report,
     )
     try:
         for line, cells in records:
+            if "mentions" in cells:
+                raise CuivreError("its rows are mentions, and notes are wanted", source.path)
             if name := cells["id"].strip():
                 yield Document(name, cells["text"], annotated=False)
             else:

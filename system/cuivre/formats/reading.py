@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cuivre.document import MAX_CHARACTERS, Document
 from cuivre.errors import CuivreError, unknown
-from cuivre.files import check_encoding, decode
+from cuivre.files import UNDECODED, check_encoding, decode
 from cuivre.formats import brat, mantra
 from cuivre.formats.answers import Answers
 from cuivre.formats.detection import COLLECTIONS, check_format, format_of
@@ -123,6 +123,8 @@ def _with_formats(sources: Iterable[Source], reader: Reader) -> Iterator[tuple[S
     for source in sources:
         with reader.reporting():
             if kind := format_of(source, reader):
+                if UNDECODED.search(source.id):
+                    raise CuivreError("its name is not UTF-8; rename it", source.path)
                 yield source, kind
 
 

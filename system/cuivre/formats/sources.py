@@ -13,7 +13,7 @@ from typing import IO, cast
 from zipfile import ZipFile, ZipInfo
 
 from cuivre.errors import CuivreError
-from cuivre.files import decode
+from cuivre.files import check_ordinary, decode
 from cuivre.formats import archives
 
 _LINE_END = re.compile(r"\r*\n|\r")
@@ -79,6 +79,7 @@ def corpus_files(paths: Sequence[Path]) -> Iterator[Iterator[Source]]:
     for path in paths:
         if not path.exists():
             raise CuivreError("there is no such file or folder", path)
+        check_ordinary(path)
     roots = {
         path: place if path.is_dir() else place.with_suffix("") if _is_zip(path) else place.parent
         for place, path in places.items()

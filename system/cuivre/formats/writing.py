@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from cuivre.document import Document
 from cuivre.errors import CuivreError, unknown
-from cuivre.files import replacing
+from cuivre.files import check_ordinary, replacing
 from cuivre.formats import brat
 from cuivre.formats.archives import escapes
 from cuivre.formats.detection import SUFFIXES, WRITERS
@@ -64,6 +64,7 @@ def write(
 
 def output_format(path: Path, format: str | None) -> str:
     """The format that was asked for, or else the one that the name implies."""
+    check_ordinary(path)
     format = format or implied_format(path)
     if format is None:
         raise CuivreError(f"its name gives no format; pass --to {', '.join(FORMATS)}", path)

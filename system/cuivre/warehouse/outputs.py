@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cuivre.document import Document
 from cuivre.errors import CuivreError, unknown
-from cuivre.files import replacing
+from cuivre.files import check_ordinary, replacing
 from cuivre.formats import writing
 from cuivre.formats.jsonl import mention_of, record_of
 from cuivre.warehouse import rows
@@ -68,6 +68,7 @@ Output = Table | Corpus
 
 def output_at(path: Path, format: str | None, *, texts: bool, overwrite: bool) -> Output:
     """The output that `format` or else the name asks for, if it can be written."""
+    check_ordinary(path)
     format = format or _implied(path)
     output: Output
     if format in rows.FORMATS:
