@@ -58,8 +58,9 @@ def crossval(
     if measure not in measures:
         raise typer.BadParameter(unknown("entity measure", measure, measures))
     given = {"lang": lang, "system": system, "terminology": terminology, "group": group}
-    given |= {"line_breaks": line_breaks, "pos": pos, "vectors": vectors, "seed": seed}
-    model = ModelSettings.parse(given | options.own_settings(system, settings, assignments))
+    given |= {"line_breaks": line_breaks, "pos": pos, "vectors": vectors}
+    own = options.own_settings(system, settings, assignments)
+    model = ModelSettings.parse({**given, **own, "seed": seed})
     renames = options.pairs(relabel, "--relabel")
     documents = cuivre.read(*corpora, format=format, encoding=encoding, relabel=renames)
     scores = cross_validate(
@@ -113,10 +114,10 @@ def select_features(
     journal = out / "trials.json"
     if (out / SETTINGS_FILE).exists() and not journal.exists():
         raise CuivreError("no search wrote this file; choose another --out", out / SETTINGS_FILE)
-    given = {"lang": lang, "system": "wi-enre", "group": group, "line_breaks": line_breaks}
-    given |= {"pos": pos, **options.own_settings("wi-enre", settings, assignments)}
+    given = {"lang": lang, "system": "wi-enre", "line_breaks": line_breaks, "pos": pos}
     pack = Pack.load(lang)
-    model = ModelSettings.parse(given).resolved(pack)
+    model = ModelSettings.parse({**given, **options.own_settings("wi-enre", settings, assignments)})
+    model = model.resolved(pack)
     own = WiEnreSettings.parse(model.recogniser)
     renames = options.pairs(relabel, "--relabel")
     documents = cuivre.read(*corpora, format=format, encoding=encoding, relabel=renames)

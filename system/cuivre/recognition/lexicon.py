@@ -112,7 +112,7 @@ class _Hasher:
 
     def runs(self, length: int) -> NDArray[np.uint64]:
         """The hash of each run of `length` keys, by its first."""
-        return (self._sums[length:] - self._sums[:-length]) * self._shifts[:-length]
+        return np.asarray((self._sums[length:] - self._sums[:-length]) * self._shifts[:-length])
 
 
 def _as_lookup_key(key: str) -> str:

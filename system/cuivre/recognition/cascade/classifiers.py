@@ -116,8 +116,8 @@ class Svm:
 
     def probabilities(self, rows: Rows) -> Floats:
         slope, intercept = self.sigmoid
-        each: Floats = expit(slope * self.distances(rows) + intercept)
-        return each / each.sum(axis=1, keepdims=True)
+        each = expit(slope * self.distances(rows) + intercept)
+        return np.asarray(each / each.sum(axis=1, keepdims=True))
 
 
 def _of_length_one(rows: Rows) -> Rows:

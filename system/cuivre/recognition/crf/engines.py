@@ -84,7 +84,7 @@ class CrfPlusPlus:
         if "B" in start_of:
             pairs = weights[start_of.pop("B") :][: len(tags) ** 2]
             crf.transitions[np.ix_(tags, tags)] = pairs.reshape(len(tags), -1)
-        attributes = [int(name.removeprefix("U:")) for name in start_of]
+        attributes = np.array([name.removeprefix("U:") for name in start_of], np.int64)
         places = np.add.outer(list(start_of.values()), np.arange(len(tags)))
         crf.states[np.ix_(attributes, tags)] = weights[places]
         return crf

@@ -31,4 +31,4 @@ def tags_of(
             if not tags[first:stop].any():
                 tags[first] = 2 * label + 1
                 tags[first + 1 : stop] = 2 * label + 2
-    return tags[offsets[batch.text] + batch.token]
+    return np.asarray(tags[offsets[batch.text] + batch.token])
