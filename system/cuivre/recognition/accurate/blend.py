@@ -71,7 +71,7 @@ def _fit(rows: Floats, right: Bools) -> Floats:
         slope = (rows * (_sigmoid(log_odds) - right)[:, None]).sum(axis=0) + _PULL * away
         return float(misfit), slope
 
-    return minimize(loss, _EVEN, jac=True).x
+    return np.asarray(minimize(loss, _EVEN, jac=True).x)
 
 
 def _sigmoid(log_odds: Floats) -> Floats:
