@@ -60,6 +60,11 @@ def test_bioc_is_read_in_either_unit_and_with_no_extension(files, second, start)
     assert document.mentions == (Mention.at(document.text, "DISO", (11, 15), concepts=["D003371"]),)
 
 
+def test_a_bioc_note_that_lists_ids_gives_concepts_as_in_brat(files):
+    xml = BIOC.format(second=6, start=11).replace('"identifier">MESH:D003371', '"note">C1 C2')
+    assert read(files({"a.xml": xml}))[0].mentions[0].concepts == ("C1", "C2")
+
+
 @pytest.mark.parametrize("value", ['"toux"', 'SYSTEM "secret.txt"'])
 def test_bioc_entities_are_never_expanded(files, monkeypatch, value):
     xml = (
@@ -126,6 +131,13 @@ def test_a_run_may_be_in_another_format_than_its_gold(tmp_path):
     write(gold, tmp_path / "run.pubtator")
     (answer,) = read_run(tmp_path / "run.pubtator", gold)
     assert (answer.text, answer.mentions) == (text, gold[0].mentions)
+
+
+def test_a_conll_run_may_cut_the_gold_s_tokens(files):
+    gold = read(files({"a.conll": "IL-2-induced O\npain B-X\n"}))
+    run = files({"a.conll": "IL-2 B-Y\n-induced O\npain B-X\n"}, "run")
+    (answer,) = read_run(run, gold)
+    assert [(m.start, m.end) for m in answer.mentions] == [(0, 4), (13, 17)]
 
 
 def test_convert_says_what_the_target_cannot_hold(cli, files, tmp_path):

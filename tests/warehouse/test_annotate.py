@@ -63,6 +63,19 @@ def test_with_texts_the_output_opens_in_brat(cli, saved_model, texts, tmp_path):
     assert "[entities]\nANAT\nDISO\n" in (tmp_path / "out/annotation.conf").read_text()
 
 
+@pytest.mark.parametrize(
+    ("name", "given", "kept"),
+    [
+        ("a.pubtator", "7|t|Cas. Fièvre\n7|a|Toux.\n", "7|t|Cas. Fièvre\n7|a|Toux.\n7\t5\t11"),
+        ("a.conll", "Fièvre\tO\nà\tO\n39,5\tO\n", "Fièvre\tB-DISO\nà\tO\n39,5\tO\n"),
+    ],
+)
+def test_a_corpus_keeps_its_titles_and_tokens(cli, saved_model, tmp_path, name, given, kept):
+    (tmp_path / name).write_text(given, "utf-8")
+    cli("annotate", saved_model, tmp_path / name, "--out", out := tmp_path / f"run-{name}")
+    assert kept in out.read_text("utf-8")
+
+
 def test_json_lines_of_documents_keep_the_runners_up(cli, saved_model, texts, tmp_path):
     out = tmp_path / "run.jsonl"
     assert cli("annotate", saved_model, texts, "--out", out).status == 0

@@ -81,8 +81,7 @@ def annotate(
     summary = job.annotate(task, inputs, reader, output, jobs)
     if not summary.notes:
         raise typer.Exit(1)
-    summary.lost.pop("confidences", None)
-    warn_of_losses(summary.lost, output.format)
+    _warn_of_losses(summary.lost, output.format)
     _log.info("annotated %d text(s) into %s", summary.notes, out)
     if reader.problems:
         raise CuivreError(f"{reader.problems} problem(s), listed above, kept texts out of {out}")
@@ -123,8 +122,13 @@ def link(
     lost = cuivre.write(
         linked, out, format=to, texts=with_texts, labels=loaded.labels, overwrite=overwrite
     )
-    warn_of_losses(lost, to)
+    _warn_of_losses(lost, to)
     _log.info("linked the mentions of %d text(s) into %s", len(given), out)
+
+
+def _warn_of_losses(lost: dict[str, int], format: str) -> None:
+    """Nobody who asks a model for brat files expects confidences in them."""
+    warn_of_losses({kind: count for kind, count in lost.items() if kind != "confidences"}, format)
 
 
 def _print_mentions(task: "Task", text: str, format: str | None) -> None:

@@ -8,7 +8,7 @@ from itertools import accumulate, product
 from typing import NamedTuple
 from unicodedata import normalize
 
-from cuivre.document import Fragment, Mention
+from cuivre.document import Document, Fragment, Mention
 from cuivre.text.keys import spelling
 
 
@@ -76,6 +76,19 @@ def align(text: str, claimed: Sequence[Mention]) -> Alignment:
             return best
     # A counting that explains most of the misfits singles out the lines that are really wrong.
     return best if fewest.misfits * 2 < as_given.mentions.count(None) else as_given
+
+
+def respaced(document: Document, text: str) -> Sequence[Mention]:
+    """The document's mentions, moved to `text` if that is its own text but for spacing."""
+    if "".join(document.text.split()) != "".join(text.split()):
+        return document.mentions
+    old, new = ([at for at, c in enumerate(t) if not c.isspace()] for t in (document.text, text))
+
+    def moved(fragment: Fragment) -> Fragment:
+        first, stop = (bisect_left(old, edge) for edge in fragment)
+        return Fragment(new[first], new[stop - 1] + 1) if first < stop else fragment
+
+    return [replace(m, fragments=tuple(map(moved, m.fragments))) for m in document.mentions]
 
 
 def misfit(text: str, mention: Mention) -> str:

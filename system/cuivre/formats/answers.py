@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from cuivre.document import Document
+from cuivre.formats.alignment import respaced
+from cuivre.formats.conll import TOKENISED
 from cuivre.formats.reader import Reader
 from cuivre.formats.sources import Source, composed
 
@@ -39,8 +41,9 @@ class Answers:
         """Move the mentions of a document that came with its own text onto the gold's."""
         in_full = composed(f"{source.id}/{document.id}")
         if asked := self.claim(in_full if in_full in self._by_id else document.id, source.path):
-            claimed = [(None, mention) for mention in document.mentions]
-            mentions = self._reader.place(asked.text, claimed, source.path)
+            is_tokens = TOKENISED in document.extras
+            claimed = respaced(document, asked.text) if is_tokens else document.mentions
+            mentions = self._reader.place(asked.text, [(None, m) for m in claimed], source.path)
             answer = replace(document, id=asked.id, text=asked.text, mentions=mentions)
             self.found[asked.id] = answer
 

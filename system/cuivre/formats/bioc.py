@@ -11,7 +11,7 @@ from lxml import etree
 from cuivre.document import Document, Fragment, Mention
 from cuivre.errors import CuivreError
 from cuivre.files import decode
-from cuivre.formats.notes import remark
+from cuivre.formats.notes import concepts_in, remark
 from cuivre.formats.pubtator import TITLE_LENGTH, concepts_of, title_length
 from cuivre.formats.reader import Reader
 from cuivre.formats.sources import Source
@@ -110,7 +110,7 @@ def _mention(annotation: Element) -> Mention:
         label,
         tuple(Fragment(offset, offset + length) for offset, length in places),
         annotation.findtext("text", ""),
-        concepts_of("|".join(identifiers)),
+        concepts_of("|".join(identifiers)) or concepts_in(note),
         attributes=infons,
         id=annotation.get("id"),
         note=note,

@@ -22,7 +22,7 @@ def losses(document: Document, format: str) -> Counter[str]:
     foreign.pop(format, None)
     lost = {
         "relations, events and other lines": sum(map(len, foreign.values())),
-        "confidences": sum(mention.confidence is not None for mention in mentions),
+        "confidences": sum(m.confidence is not None or bool(m.candidates) for m in mentions),
     }
     if format != "brat":
         lost["texts without annotations (written as having no mention)"] = not document.annotated

@@ -13,6 +13,8 @@ from joblib import cpu_count
 
 from cuivre.document import Document
 from cuivre.errors import CuivreError
+from cuivre.formats.conll import TOKENISED
+from cuivre.formats.pubtator import TITLE_LENGTH
 from cuivre.formats.reader import Reader
 from cuivre.formats.reading import stream, unique
 from cuivre.formats.writing import check_name
@@ -28,6 +30,8 @@ _log = logging.getLogger(__name__)
 _BATCH_CHARACTERS = 100_000
 _CHARACTERS_FOR_A_WORKER = 400_000
 """With fewer, starting a worker takes longer than it saves."""
+_LAYOUT = (TITLE_LENGTH, TOKENISED)
+"""The extras that describe a text, not its annotations, and so hold for the output too."""
 
 
 class Summary(NamedTuple):
@@ -78,7 +82,8 @@ def _notes(inputs: Sequence[Path], reader: Reader, output: Output) -> Iterator[D
         with reader.reporting():
             if output.format == "brat":
                 check_name(note.id)
-            yield Document(note.id, note.text)
+            layout = {key: note.extras[key] for key in _LAYOUT if key in note.extras}
+            yield Document(note.id, note.text, extras=layout)
 
 
 def _batches(notes: Iterable[Document]) -> Iterator[list[Document]]:
@@ -97,7 +102,7 @@ def _batches(notes: Iterable[Document]) -> Iterator[list[Document]]:
 def _survey(notes: Sequence[Document], recipe: str) -> _Survey:
     digest = hashlib.sha256(recipe.encode())
     for note in notes:
-        digest.update(f"{note.id!r}{len(note.text)}:{note.text}".encode())
+        digest.update(f"{note.id!r}{note.extras}{len(note.text)}:{note.text}".encode())
     return _Survey(digest.digest(), len(notes), sum(len(note.text) for note in notes))
 
 

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 from cuivre.document import Document
@@ -48,13 +47,18 @@ class Corpus:
         for document in documents:
             if self.format == "brat" and not self.overwrite:
                 writing.check_free(document, self.path, self.texts)  # not after hours of work
-            items.append((document.id, document.text, list(map(record_of, document.mentions))))
+            mentions = list(map(record_of, document.mentions))
+            items.append((document.id, document.text, mentions, document.extras))
         return json.dumps(items).encode()
 
     def write(self, parts: Iterable[bytes], labels: Sequence[str]) -> dict[str, int]:
-        items = chain.from_iterable(map(json.loads, parts))
+        documents = (
+            Document(name, text, tuple(map(mention_of, mentions)), extras=extras)
+            for part in parts
+            for name, text, mentions, extras in json.loads(part)
+        )
         return writing.write(
-            (Document(name, text, (*map(mention_of, found),)) for name, text, found in items),
+            documents,
             self.path,
             format=self.format,
             texts=self.texts,

@@ -13,7 +13,7 @@ from concurrent.futures import (
     as_completed,
     wait,
 )
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -84,7 +84,8 @@ def worker_model(model: Path, terminology: Path | None) -> "Model":
 
 
 def _annotate(model: "Model", task: Task, output: Output, batch: Batch) -> tuple[int, bytes]:
-    documents = model.pipe(batch.notes, threshold=task.threshold, link=task.link)
+    found = model.pipe(batch.notes, threshold=task.threshold, link=task.link)
+    documents = (replace(a, mentions=b.mentions) for a, b in zip(batch.notes, found, strict=True))
     return batch.number, output.encode(documents, model.concept_name)
 
 
