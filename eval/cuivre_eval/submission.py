@@ -71,8 +71,9 @@ def validate(
     """
     problems: list[CuivreError] = []
     run = read_run(path, texts, on_problem=problems.append, **reading)
-    if not problems and not any(document.annotated for document in run):
-        raise CuivreError("the run has no .ann file, nor annotations in another format", path)
+    if not any(document.annotated for document in run):
+        empty = CuivreError("the run has no .ann file, nor annotations in another format", path)
+        raise next(iter(problems), empty)
     unreadable = {Path(problem.path or "").stem for problem in problems}
     findings: list[Finding] = []
     for given, document in zip(texts, run, strict=True):

@@ -168,6 +168,15 @@ def test_a_label_stays_text_in_every_export(cli, corpus):
     assert r"& =A\textbar{}B\_\&1 & 1 & 0 & 0 & 1.000" in table("latex")
 
 
+def test_the_format_that_is_named_holds_for_a_run_of_the_golds_kind(cli, corpus):
+    files = {"gold.xml": "7|t|toux\n7|a|rage\n7\t0\t4\ttoux\tDISO\n7\t5\t9\trage\tDISO\n"}
+    root = corpus("misnamed", files | {"run.xml": files["gold.xml"].rpartition("7\t5")[0]})
+    brat = corpus("brat", {"7.ann": "T1\tDISO 0 4\ttoux\n"})
+    for run in (root / "run.xml", brat):
+        outcome = cli("score", root / "gold.xml", run, "--format", "pubtator", "--json")
+        assert json.loads(outcome.out)["entities_exact"]["Overall"]["recall"] == 0.5
+
+
 def test_an_unknown_measure_is_refused_with_the_nearest(cli, corpus):
     gold = corpus("gold", {"a.txt": TEXT, "a.ann": ""})
     outcome = cli("score", gold, gold, "--measure", "entities_lef")

@@ -190,8 +190,9 @@ def package(
     else:
         annotated = given + (read(*train, format=format, encoding=encoding) if train else [])
         known = {mention.label for document in annotated for mention in document.mentions}
+    reading = _reading(_format_of(run, texts, format), encoding, None)
     documents, problems = validate(
-        given, run, phase=phase, labels=known, id_pattern=id_pattern, encoding=encoding
+        given, run, phase=phase, labels=known, id_pattern=id_pattern, **reading
     )
     for problem in problems:
         _log.error("%s", problem)
@@ -228,15 +229,22 @@ def _read(
     encoding: str | None,
     relabel: list[str] | None,
 ) -> tuple[list[Document], dict[str, list[Document]]]:
-    """The gold, and each run under a name. `format` is the gold's; a run's is detected."""
+    """The gold, and each run under a name."""
     from cuivre.formats import read, read_run
 
     documents = read(gold, **_reading(format, encoding, relabel))
     if not any(document.annotated for document in documents):
         raise CuivreError("the gold has no annotation file", gold)
-    reading = _reading(None, encoding, relabel)
-    named = zip(_names(runs), runs, strict=True)
-    return documents, {name: read_run(path, documents, **reading) for name, path in named}
+    return documents, {
+        name: read_run(run, documents, **_reading(_format_of(run, gold, format), encoding, relabel))
+        for name, run in zip(_names(runs), runs, strict=True)
+    }
+
+
+def _format_of(run: Path, gold: Path, format: str | None) -> str | None:
+    """--format is the gold's, and that of a run in a file of the same kind."""
+    alike = run.is_file() and gold.is_file() and run.suffix == gold.suffix != ".zip"
+    return format if alike else None
 
 
 def _names(runs: Sequence[Path]) -> list[str]:
