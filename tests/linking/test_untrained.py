@@ -1,6 +1,6 @@
 """The linker with a terminology alone, as when a corpus has no concept ids."""
 
-from itertools import product
+from itertools import permutations, product
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -116,6 +116,15 @@ def test_names_of_common_words_are_still_found_in_a_far_larger_index(train, inde
     linker = train(terminology=index(*crowd, *NAMES))
     assert ask(linker, "insuffisance rénale aiguë").concepts == ("KIDNEY",)
     assert ask(linker, f"{sites[0]} {sites[0]} kidney failure, acute").concepts == ("X0",)
+
+
+def test_a_long_name_is_found_by_its_one_rare_word(train, index, ask):
+    common = "severe acute viral renal tubular disease"
+    crowd = [
+        f"X{n};{' '.join(words)};DISO;en" for n, words in enumerate(permutations(common.split()))
+    ]
+    linker = train(terminology=index(*crowd, f"LONG;{common}, Zork;DISO;en"), lang="en")
+    assert ask(linker, f"Zork {common}").concepts == ("LONG",)
 
 
 def test_linking_changes_nothing_but_concepts_and_candidates(linker):

@@ -31,6 +31,12 @@ if TYPE_CHECKING:
 
 _MINOR_WEIGHT = 0.1
 _POSTINGS_AT_ONCE = 3_000_000
+_LEAST_DEPTH, _NAMES_PER_DEPTH = 128, 2000
+
+
+def depth_of(names: int) -> int:
+    """The most names that a stem lists, in a table of this many."""
+    return max(_LEAST_DEPTH, names // _NAMES_PER_DEPTH)
 
 
 class Matches(NamedTuple):
@@ -80,12 +86,14 @@ class NameTable:
         return len(self.digests)
 
     def search(self, queries: Queries, count: int) -> Matches:
-        """Each query's `count` nearest names, and the name that is the query itself."""
+        """Each query's own name, its `count` nearest, and as many again by its rare words."""
         links = self._link(queries)
         found = find(self.digests, queries.digests)
         same = np.flatnonzero(found >= 0)
         exact = paired(same, self.digest_names[found[same]])
-        pairs = distinct(np.append(exact, paired(*self._retrieve(queries, links, count))))
+        content = taken(links, np.flatnonzero(~queries.minor[links.position]))
+        near = (self._retrieve(chosen, count) for chosen in (content, self._rare(content)))
+        pairs = distinct(np.concatenate([exact, *near]))
         query, name = unpaired(pairs)
         covers = self._compare(queries, links, query, name)
         return Matches(query, name, *covers, find(exact, pairs) >= 0)
@@ -108,15 +116,24 @@ class NameTable:
         links = _Links(query, stem[rows], position, similarity[rows], guessed)
         return taken(links, best_per_key(paired(query, links.stem), links.similarity))
 
-    def _retrieve(self, queries: Queries, links: _Links, count: int) -> tuple[Integers, Integers]:
-        """The names of highest cosine; among equals, the lightest, which has the lowest number."""
+    def _rare(self, links: _Links) -> _Links:
+        """The links to rare stems, of the queries that have a common one too.
+
+        A common stem lists only its lightest names, so beside it a long name scores too low.
+        """
+        lengths = self.posting_offsets[links.stem + 1] - self.posting_offsets[links.stem]
+        common = lengths >= depth_of(len(self))
+        return taken(links, np.flatnonzero(~common & np.isin(links.query, links.query[common])))
+
+    def _retrieve(self, links: _Links, count: int) -> Integers:
+        """Each query, `paired` with its names of highest cosine; among equals, the lightest."""
         from scipy.sparse import csr_array
 
-        content = ~queries.minor[links.position]
-        offsets = offsets_of(np.bincount(links.query[content], minlength=len(queries)))
-        weights = np.square(links.similarity[content], dtype=np.float32)
+        queries, lengths = np.unique(links.query, return_counts=True)
+        offsets = offsets_of(lengths)
+        weights = np.square(links.similarity, dtype=np.float32)
         # Indices as narrow as the postings' keep SciPy from widening those in memory.
-        arrays = weights, links.stem[content].astype(np.int32), offsets.astype(np.int32)
+        arrays = weights, links.stem.astype(np.int32), offsets.astype(np.int32)
         vectors = csr_array(arrays, shape=(len(queries), len(self.weights)))
         stems = vectors.indices
         work = offsets_of(self.posting_offsets[stems + 1] - self.posting_offsets[stems])
@@ -131,8 +148,8 @@ class NameTable:
                 if stop - start > count:
                     row.partition(count)
                 best.append(row[:count].copy())
-        query = np.repeat(np.arange(len(best)), np.fromiter(map(len, best), int, len(best)))
-        return query, np.concatenate([*best, np.zeros(0, np.int64)]) & 0xFFFFFFFF
+        _, names = unpaired(np.concatenate([*best, np.zeros(0, np.int64)]))
+        return paired(np.repeat(queries, np.fromiter(map(len, best), int, len(best))), names)
 
     def _compare(
         self, queries: Queries, links: _Links, query: Integers, name: Integers

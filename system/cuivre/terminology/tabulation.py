@@ -10,14 +10,13 @@ import numpy as np
 from cuivre.arrays import Floats
 from cuivre.terminology.queries import MOST_WORDS, digest
 from cuivre.terminology.ragged import Integers, offsets_of
-from cuivre.terminology.table import NameTable
+from cuivre.terminology.table import NameTable, depth_of
 from cuivre.terminology.vocabulary import Vocabulary, as_stems
 
 _RARE = 1e-3
 """Stems in no more than this share of a language's names weigh 1, in a table of any size."""
 _PRIOR_NAMES = 1000
 """Added to each language's count, so that a word is not called common among a few names."""
-_LEAST_DEPTH, _NAMES_PER_DEPTH = 128, 2000
 
 
 class Tabulator:
@@ -64,7 +63,7 @@ class Tabulator:
         starts, lengths = inverted.indptr[:-1], np.diff(inverted.indptr)
 
         # A common stem lists only the names in which it weighs most; rarer stems find the others.
-        depths = np.minimum(lengths, max(_LEAST_DEPTH, len(digests) // _NAMES_PER_DEPTH))
+        depths = np.minimum(lengths, depth_of(len(digests)))
         runs = np.column_stack([depths, lengths - depths]).ravel()
         postings = inverted.indices[np.repeat(np.tile([True, False], len(starts)), runs)]
         table = NameTable(
