@@ -15,6 +15,8 @@ import cuivre
 import cuivre_eval
 from corpora import LEAFLET, build_open_index, corpus
 from cuivre.folds import group_of
+from cuivre.recognition.spans import ScoredSpans
+from cuivre.training import examples_of
 
 
 def main() -> None:
@@ -109,7 +111,7 @@ def look_inside(genre, model, gold) -> None:
     error = abs(np.bincount(tenth, (confidence - right)[shown])).sum() / shown.sum()
     gapped = [place in wanted for place in places(model.pipe(gold)) if len(place[2]) > 1]
     print(
-        f"  {genre}: recall at threshold 0 {right.sum() / len(wanted):.3f}",
+        f"  {genre}: proposals' recall {proposals_recall(model, gold)}",
         f"calibration error {error:.3f}",
         f"discontinuous {sum(gapped)} right of {len(gapped)}",
         *(
@@ -119,6 +121,18 @@ def look_inside(genre, model, gold) -> None:
         ),
         sep=" | ",
     )
+
+
+def proposals_recall(model, gold) -> str:
+    """Before decoding, which only the model's private parts can show."""
+    examples, fast = examples_of(gold, model._analyser, None), model._recogniser
+    texts = [example.tokens for example in examples]
+    spans = ScoredSpans.end_to_end(fast.score(texts), map(len, texts))
+    spans = spans[np.argsort(-spans.probability)]
+    best = spans[np.unique(spans.identity(labelled=False), return_index=True)[1]]
+    wanted = ScoredSpans.all_gold(examples, fast.labels)
+    every, one = ((wanted.probability_in(some) > 0).sum() / len(places(gold)) for some in (spans, best))
+    return f"{every:.3f}, or {one:.3f} with each span's best label"
 
 
 def places(documents):

@@ -38,18 +38,18 @@ class Trees:
         *,
         rounds: int,
         seed: int,
-        jobs: int,
         prior: NDArray[np.floating[Any]] | None = None,
         **parameters: Any,
     ) -> Self:
         """Learn from finite rows, or learn what to add to their `prior` log odds.
 
-        `parameters` are LightGBM's.
+        `parameters` are LightGBM's. It gets one thread: several wait for each other by spinning,
+        which on a busy machine is many times slower.
         """
         import lightgbm
 
         fixed = {"objective": "binary", "deterministic": True, "force_col_wise": True}
-        options = {**fixed, "seed": seed, "num_threads": jobs, "verbose": -1, **parameters}
+        options = {**fixed, "seed": seed, "num_threads": 1, "verbose": -1, **parameters}
         dataset = lightgbm.Dataset(rows, right, init_score=prior, params=options)
         return cls.of(lightgbm.train(options, dataset, rounds))
 

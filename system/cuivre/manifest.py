@@ -44,12 +44,6 @@ def write_manifest(folder: Path, facts: dict[str, Any]) -> None:
 def read_manifest(folder: Path) -> dict[str, Any]:
     """The manifest, once every file is known to be whole: CRFsuite can crash on a damaged one."""
     manifest = _parse(folder)
-    if manifest["format"] > FORMAT:
-        raise CuivreError(
-            f"the model has format {manifest['format']} and this release reads up to {FORMAT}; "
-            "upgrade Cuivre",
-            folder,
-        )
     for name, checksum in manifest["checksums"].items():
         path = folder / name
         if not path.is_file() or sha256(path) != checksum:
@@ -82,6 +76,19 @@ def _parse(folder: Path) -> dict[str, Any]:
         message = "the manifest is damaged; copy or train the model again"
         raise CuivreError(message, path, getattr(error, "lineno", None)) from error
     match manifest:
-        case {"kind": "cuivre-model", "format": int(), "checksums": dict(), "settings": dict()}:
+        case {"kind": "cuivre-model", "format": int(version)} if version > FORMAT:
+            raise CuivreError(
+                f"the model has format {version} and this release reads up to {FORMAT}; "
+                "upgrade Cuivre",
+                folder,
+            )
+        case {
+            "kind": "cuivre-model",
+            "format": int(),
+            "settings": dict(),
+            "labels": list(),
+            "terminology": str() | None,
+            "checksums": dict(),
+        }:
             return manifest
     raise CuivreError("this is not the manifest of a Cuivre model", path)

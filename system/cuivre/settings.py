@@ -27,6 +27,8 @@ class Settings(BaseModel):
             problem = error.errors()[0]
             keys = [key for key in problem["loc"] if isinstance(key, str)]
             message = problem["msg"].removeprefix("Value error, ")
+            if problem["type"] == "missing":
+                message = f'the key "{keys.pop()}" is missing'
             line = _line_of(problem.get("ctx", {}).get("key") or "".join(keys[-1:]), path)
             raise CuivreError(
                 f"{'.'.join(keys)}: {message}" if keys else message, path, line
@@ -51,7 +53,10 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         line = re.search(r"at line (\d+)", str(error))
-        raise CuivreError(f"not TOML: {error}", path, int(line[1]) if line else None) from error
+        message = f"not TOML: {error}"
+        if re.search(r"Unescaped '\\'|hex|Unicode scalar", message):
+            message += "; write a Windows path or a regular expression between single quotes"
+        raise CuivreError(message, path, int(line[1]) if line else None) from error
 
 
 def _line_of(key: str, path: Path | None) -> int | None:

@@ -24,7 +24,7 @@ def train(
     pos: options.Pos = None,
     vectors: options.Vectors = None,
     engine: Annotated[
-        str | None, typer.Option(help="For wi-enre and cascade: crfpp or crfsuite.")
+        str | None, typer.Option(help="For wi-enre and cascade: crfpp, crfsuite or scipy.")
     ] = None,
     encoder: Annotated[
         str | None, typer.Option(help="For accurate: a Hugging Face name or a folder.")

@@ -38,7 +38,7 @@ class Ranker:
         """Trees this small grow no faster on several cores."""
         features = tuple(weighings[0].features)
         parts = [_rows(weighing, features) for weighing in weighings]
-        trees = Trees.fit(np.concatenate(parts), right, seed=seed, jobs=1, **_PARAMETERS)
+        trees = Trees.fit(np.concatenate(parts), right, seed=seed, **_PARAMETERS)
         best = []
         for weighing, rows in zip(weighings, parts, strict=True):
             confidences = trees.predict(rows)

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from cuivre.arrays import Bools, Floats
 from cuivre.boosting import Trees
-from cuivre.recognition.protocol import Resources
 from cuivre.recognition.spans import ScoredSpans
 
 _TREES = {
@@ -38,7 +37,7 @@ class Ranker:
 
     @classmethod
     def train(
-        cls, judged: Sequence[tuple[Proposals, Bools]], rounds: int, resources: Resources
+        cls, judged: Sequence[tuple[Proposals, Bools]], rounds: int, seed: int
     ) -> Self:
         judged = [(proposals, right) for proposals, right in judged if len(right)]
         if not judged:
@@ -48,8 +47,7 @@ class Ranker:
             np.concatenate([right for _, right in judged]),
             prior=np.concatenate([_log_odds(proposals.spans) for proposals, _ in judged]),
             rounds=rounds,
-            seed=resources.seed,
-            jobs=resources.jobs,
+            seed=seed,
             **_TREES,
         )
         return cls(trees)

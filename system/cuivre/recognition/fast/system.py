@@ -101,12 +101,14 @@ class Fast:
         ]
         proposer, *judged = Parallel(n_jobs=resources.jobs)(calls)
 
+        ranker, *blind = Parallel(n_jobs=resources.jobs, prefer="threads")(
+            delayed(Ranker.train)(_others(judged, own), settings.rounds, resources.seed)
+            for own in [None, *judged]
+        )
         held_out: list[tuple[Example, ScoredSpans]] = []
-        for fold, own in zip(folds, judged, strict=False):
-            ranker = Ranker.train(_others(judged, own), settings.rounds, resources)
-            spans = ScoredSpans.joined(ranker.rank(proposals) for proposals, _ in own)
+        for fold, own, other in zip(folds, judged, blind, strict=False):
+            spans = ScoredSpans.joined(other.rank(proposals) for proposals, _ in own)
             held_out += zip(fold, spans.by_text(map(_size, fold)), strict=True)
-        ranker = Ranker.train(_others(judged, None), settings.rounds, resources)
         return cls(reader, proposer, ranker, decoder, *decoder.best_threshold(held_out)), held_out
 
     @classmethod
