@@ -131,7 +131,9 @@ def proposals_recall(model, gold) -> str:
     spans = spans[np.argsort(-spans.probability)]
     best = spans[np.unique(spans.identity(labelled=False), return_index=True)[1]]
     wanted = ScoredSpans.all_gold(examples, fast.labels)
-    every, one = ((wanted.probability_in(some) > 0).sum() / len(places(gold)) for some in (spans, best))
+    every, one = (
+        (wanted.probability_in(some) > 0).sum() / len(places(gold)) for some in (spans, best)
+    )
     return f"{every:.3f}, or {one:.3f} with each span's best label"
 
 

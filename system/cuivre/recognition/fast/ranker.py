@@ -36,9 +36,7 @@ class Ranker:
     trees: Trees
 
     @classmethod
-    def train(
-        cls, judged: Sequence[tuple[Proposals, Bools]], rounds: int, seed: int
-    ) -> Self:
+    def train(cls, judged: Sequence[tuple[Proposals, Bools]], rounds: int, seed: int) -> Self:
         judged = [(proposals, right) for proposals, right in judged if len(right)]
         if not judged:
             return cls(Trees.none())
