@@ -34,10 +34,11 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_header(tmp_path):
     assert notes(tmp_path / "a.xlsx") == [("1", "a\r\nb"), ("2", "")]
 
 
-def test_parquet_gives_its_ids_as_text_and_a_null_as_an_empty_note(tmp_path):
+@pytest.mark.parametrize("name", ["a.parquet", "000000_0"])
+def test_parquet_gives_its_ids_as_text_and_a_null_as_an_empty_note(tmp_path, name):
     columns = {"id": ["x", "y"], "note_id": [2**60 + 1, 2], "note_text": ["toux", None]}
-    parquet.write_table(pyarrow.table(columns), tmp_path / "a.parquet")
-    assert notes(tmp_path / "a.parquet") == [("1152921504606846977", "toux"), ("2", "")]
+    parquet.write_table(pyarrow.table(columns), tmp_path / name)
+    assert notes(tmp_path / name) == [("1152921504606846977", "toux"), ("2", "")]
 
 
 def test_a_note_may_be_longer_than_the_csv_module_s_default_limit(files):

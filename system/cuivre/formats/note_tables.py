@@ -25,7 +25,8 @@ def columns(id_column: str | None, text_column: str | None) -> dict[str, tuple[s
 def detect(head: str) -> bool:
     first = head.partition("\n")[0]
     known = columns(None, None)
-    return "\t" in first and len(tables.positions(first.split("\t"), known)) == len(known)
+    is_header = len(tables.positions(first.split("\t"), known)) == len(known)
+    return is_header or head.startswith(tables.PARQUET_START.decode())
 
 
 def read(source: Source, reader: Reader) -> Iterator[Document]:

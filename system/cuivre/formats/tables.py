@@ -16,6 +16,8 @@ from cuivre.formats.sources import Source
 from cuivre.text.keys import lookup_key
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
+PARQUET_START = b"PAR1\x15"
+"""The magic number and the first byte of a page: Hive gives its files no extension."""
 
 _PARQUET_ROWS = 256
 
@@ -147,9 +149,12 @@ def _cells(
     if source.suffix == ".xls":
         raise CuivreError("save this old Excel format as .xlsx or CSV", source.path)
     with source.open() as file:
-        if typed := {".parquet": _parquet, ".xlsx": _excel}.get(source.suffix):
-            yield from enumerate(typed(file, source.path, wanted), 1)
+        if source.suffix == ".xlsx":
+            yield from enumerate(_excel(file, source.path, wanted), 1)
+        elif source.suffix == ".parquet" or file.read(len(PARQUET_START)) == PARQUET_START:
+            yield from enumerate(_parquet(file, source.path, wanted), 1)
         else:
+            file.seek(0)
             text = text_stream(file, encoding)
             yield from split(text, multiline, wanted.is_header if wanted else lambda cells: False)
 
