@@ -39,7 +39,7 @@ def decode(
     brat counts a UTF-8 byte-order mark as a character, so a document's text keeps it.
     """
     if encoding is None:
-        encoding = _encoding_of(data)
+        encoding = "utf_8" if data.isascii() else _encoding_of(data)
         if encoding is None or (encoding != "utf_16" and data.count(0) > len(data) / 4):
             raise CuivreError("it is not UTF-8, UTF-16 or cp1252 text; name its --encoding", path)
     try:

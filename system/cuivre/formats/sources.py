@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 from zipfile import ZipFile, ZipInfo
@@ -19,7 +20,7 @@ from cuivre.formats import archives
 _LINE_END = re.compile(r"\r*\n|\r")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Source:
     """A file of a corpus."""
 
@@ -33,15 +34,15 @@ class Source:
     """The extensions of the files in its folder."""
     member: tuple[ZipFile, ZipInfo] | None = None
 
-    @property
+    @cached_property
     def suffix(self) -> str:
         return self._uncompressed.suffix.lower()
 
-    @property
+    @cached_property
     def id(self) -> str:
         return str(self._uncompressed.with_suffix(""))
 
-    @property
+    @cached_property
     def _uncompressed(self) -> PurePosixPath:
         return self.name.with_suffix("") if self.name.suffix.lower() == ".gz" else self.name
 
