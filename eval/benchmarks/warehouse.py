@@ -1,6 +1,6 @@
 """Time `cuivre annotate` on tables of notes and on one long text, and Spark on the same notes.
 
-    python eval/benchmarks/warehouse.py [tables] [long] [spark] [--model MODEL]
+    python eval/benchmarks/warehouse.py [scale] [workers] [long] [spark] [--model MODEL]
 
 The model is `fast`, trained on QUAERO with the open index, and it links. Memory is read from
 /proc, so this runs on Linux.
@@ -44,7 +44,7 @@ class Cost(NamedTuple):
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (tables, long, spark)}
+    parts = {part.__name__: part for part in (scale, workers, long, spark)}
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--model", type=Path, help="one that is already trained")
@@ -55,21 +55,19 @@ def main() -> None:
             parts[name](model, Path(scratch))
 
 
-def tables(model: Path, folder: Path) -> None:
-    def job(words: int, workers: int) -> Cost:
-        out = folder / f"mentions-{words}-{workers}.csv"
-        cost = annotate(model, notes(words, folder), out, workers)
-        rate = f"{words / cost.cpu_seconds:,.0f} words a CPU second"
-        print(f"{words:,} words, {workers} worker(s): {cost}, {rate}", flush=True)
-        return cost
-
-    small, large = job(MILLION, 2), job(10 * MILLION, 2)
+def scale(model: Path, folder: Path) -> None:
+    small, large = (job(model, folder, size, 2) for size in (MILLION, 10 * MILLION))
     print(f"time grows {large.seconds / small.seconds:.1f}x (at most 11)")
     print(f"memory grows {large.megabytes / small.megabytes:.2f}x (at most 1.2)")
-    one, two = job(2 * MILLION, 1), job(2 * MILLION, 2)
-    print(f"two workers give {one.seconds / two.seconds:.2f}x one (at least 1.7)")
-    outputs = {path.read_bytes() for path in folder.glob(f"mentions-{2 * MILLION}-*")}
-    print(f"their outputs are {'the same' if len(outputs) == 1 else 'DIFFERENT'}")
+
+
+def workers(model: Path, folder: Path) -> None:
+    seconds = {1: 0.0, 2: 0.0}
+    for jobs in (1, 2, 2, 1):  # so that a drift in the machine's speed favours neither
+        seconds[jobs] += job(model, folder, 2 * MILLION, jobs).seconds
+    print(f"two workers give {seconds[1] / seconds[2]:.2f}x one (at least 1.7)")
+    one, two = (path.read_bytes() for path in folder.glob(f"mentions-{2 * MILLION}-*"))
+    print(f"their outputs are {'the same' if one == two else 'DIFFERENT'}")
 
 
 def long(model: Path, folder: Path) -> None:
@@ -147,11 +145,18 @@ def notes(size: int, folder: Path) -> Path:
     return path
 
 
-def annotate(model: Path, source: Path, out: Path, workers: int, status: int = 0) -> Cost:
+def job(model: Path, folder: Path, size: int, jobs: int) -> Cost:
+    cost = annotate(model, notes(size, folder), folder / f"mentions-{size}-{jobs}.csv", jobs)
+    rate = f"{size / cost.cpu_seconds:,.0f} words a CPU second"
+    print(f"{size:,} words, --jobs {jobs}: {cost}, {rate}", flush=True)
+    return cost
+
+
+def annotate(model: Path, source: Path, out: Path, jobs: int, status: int = 0) -> Cost:
     command = [sys.executable, "-m", "cuivre", "-q", "annotate", model, source, "--out", out]
     began, before = perf_counter(), os.times()
     peaks: dict[int, int] = {}
-    with subprocess.Popen([*command, "--jobs", str(workers)]) as process:
+    with subprocess.Popen([*command, "--jobs", str(jobs)]) as process:
         while process.returncode is None:
             peaks |= peak_kilobytes(process.pid)
             with suppress(subprocess.TimeoutExpired):

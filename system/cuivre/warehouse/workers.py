@@ -18,6 +18,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from threadpoolctl import threadpool_limits
+
 from cuivre.document import Document
 from cuivre.errors import CuivreError
 from cuivre.warehouse.outputs import Output
@@ -54,7 +56,8 @@ def annotate_here(
 ) -> Iterator[tuple[int, bytes]]:
     """Each batch's number and result."""
     model = task.load(jobs)
-    return (_annotate(model, task, output, batch) for batch in batches)
+    with threadpool_limits(jobs):
+        yield from (_annotate(model, task, output, batch) for batch in batches)
 
 
 def annotate_in_workers(
