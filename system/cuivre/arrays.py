@@ -1,13 +1,16 @@
-"""Name the array types, and store arrays without pickle."""
+"""Name the array types, and handle and store arrays, without pickle."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 from zipfile import ZipFile, ZipInfo
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.floating[Any]]
@@ -20,6 +23,18 @@ def ragged(counts: Ints) -> tuple[Ints, Ints]:
     """For rows of these lengths laid end to end, each item's row and its rank in that row."""
     row = np.repeat(np.arange(len(counts)), counts)
     return row, np.arange(len(row)) - (counts.cumsum() - counts)[row]
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Multiply matrices on one thread: on small ones, others only spin, and may move a last bit."""
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        yield
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def save_arrays(path: Path, **arrays: NDArray[Any]) -> None:

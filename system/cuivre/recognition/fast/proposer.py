@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from cuivre.arrays import Floats
+from cuivre.arrays import Floats, one_thread
 from cuivre.recognition.decoding import Decoder
 from cuivre.recognition.fast.batch import Batch
 from cuivre.recognition.fast.evidence import Evidence
@@ -14,6 +14,7 @@ from cuivre.recognition.fast.fitting import fit_tagger
 from cuivre.recognition.fast.hashing import combine
 from cuivre.recognition.fast.lexicon import Reading
 from cuivre.recognition.fast.memory import Memory
+from cuivre.recognition.fast.ranker import Proposals
 from cuivre.recognition.fast.reader import Reader
 from cuivre.recognition.fast.sections import sections
 from cuivre.recognition.fast.tagger import Tagger
@@ -38,6 +39,7 @@ class Proposer:
     """By (lexicon's label, our label): how often a match of one is a mention of the other."""
 
     @classmethod
+    @one_thread()
     def train(
         cls, examples: Sequence[Example], reader: Reader, decoder: Decoder, epochs: int, seed: int
     ) -> Self:
@@ -59,7 +61,8 @@ class Proposer:
         memory = Memory.learn(batch, gold, group, labels)
         return cls(tagger, memory, _kinship(batch, reading, gold, labels))
 
-    def propose(self, batch: Batch, reading: Reading) -> Evidence:
+    @one_thread()
+    def propose(self, batch: Batch, reading: Reading) -> Proposals:
         tagging = self.tagger.tag(batch, TokenFeatures(batch, reading))
         tagged = ScoredSpans.joined(tagging.spans)
         likely = tagged[tagged.probability >= _LIKELY].distinct()
@@ -74,7 +77,9 @@ class Proposer:
         if len(tagging.spans) > 1:
             sources += [_parts(batch, likely), _coordinated(batch, likely)]
         spans = ScoredSpans.joined(sources).distinct()
-        return Evidence(spans, batch, tagging, self.memory, reading, self.kinship)
+        if not len(spans):
+            return Proposals(spans, np.zeros((0, 0), np.float32))
+        return Evidence(spans, batch, tagging, self.memory, reading, self.kinship).proposals()
 
 
 def _kinship(batch: Batch, reading: Reading, gold: ScoredSpans, labels: int) -> Floats:

@@ -171,9 +171,8 @@ def _proposals(proposer: Proposer, reader: Reader, texts: Sequence[Tokens]) -> I
     offset = 0
     for sections in batches(texts):
         batch, reading = reader(sections)
-        evidence = proposer.propose(batch, reading)
-        if len(evidence.spans):
-            spans, rows = evidence.proposals()
+        spans, rows = proposer.propose(batch, reading)
+        if len(spans):
             yield Proposals(spans.shifted(offset), rows)
         offset += len(batch)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cuivre.arrays import Floats
+from cuivre.arrays import Floats, one_thread
 from cuivre.errors import CuivreError, needs_extra
 from cuivre.files import text_stream
 from cuivre.recognition.fast.hashing import Table, hash_strings
@@ -16,6 +16,7 @@ MOST_WORDS = 500_000
 _SAMPLE = 50_000
 
 
+@one_thread()
 def read_vectors(source: str | None) -> Table:
     """By key: the leading principal components, from `spacy:PIPELINE` or a .vec file."""
     if source is None:
