@@ -1,8 +1,10 @@
 import gzip
 import unicodedata
 
+import pyarrow
 import pytest
 from openpyxl import Workbook
+from pyarrow import parquet
 
 from cuivre.errors import CuivreError
 from cuivre.linking import look_up
@@ -54,6 +56,12 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_list(index, tmp_path):
         sheet.append(row)
     book.save(tmp_path / "codes.xlsx")
     assert list(index(tmp_path / "codes.xlsx").names()) == NAMES
+
+
+def test_a_parquet_table_is_read(index, tmp_path):
+    columns = {heading: cells for heading, *cells in zip(*ROWS, strict=True)}
+    parquet.write_table(pyarrow.table(columns), tmp_path / "codes.parquet")
+    assert list(index(tmp_path / "codes.parquet").names()) == NAMES
 
 
 def test_a_name_is_found_however_it_was_typed(index, write):
