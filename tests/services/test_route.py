@@ -1,9 +1,9 @@
 import pytest
-from stand_in import Reply
 
 import cuivre
 from cuivre.formats import read_run
 from cuivre.pack import BUNDLED
+from stand_in import Reply
 
 RUN = """
 [corpus]
