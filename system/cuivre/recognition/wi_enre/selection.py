@@ -3,7 +3,8 @@
 import hashlib
 import json
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -47,8 +48,6 @@ def select_features(
 
     Every trial's score is kept in `journal`, so a search that was interrupted runs none twice.
     """
-    from joblib import Parallel, delayed
-
     groups = usable(settings.groups, has_pos=examples[0].tokens.pos is not None)
     labels = {mention.label for example in examples for mention in example.mentions}
     searches = {label: Search(groups) for label in sorted(labels - settings.looked_up)}
@@ -57,16 +56,28 @@ def select_features(
         raise CuivreError(f"there is nothing to search: {lack}")
     splits = hold_out(examples, list(searches), groups, settings, folds, seed)
     scores = _Journal(journal, _fingerprint(splits, settings), list(searches))
-    trainer = SciPy(settings.cost, SEARCH_ITERATIONS)
+    total = len(searches) * (1 + sum(range(len(groups) + 1)))
+    with closing(_trials(searches, splits, scores, settings, jobs)) as trials:
+        for _ in track(trials, "trials", total):
+            pass
+    return searches
 
+
+def _trials(
+    searches: Mapping[str, Search],
+    splits: Sequence["Split"],
+    scores: "_Journal",
+    settings: WiEnreSettings,
+    jobs: int,
+) -> Generator[tuple[str, Subset], None, None]:
+    """Advance all the searches a step at a time, and yield each trial once its score is known."""
+    from joblib import Parallel, delayed
+
+    trainer = SciPy(settings.cost, SEARCH_ITERATIONS)
     with Parallel(jobs, return_as="generator") as workers:
-        for _ in track(range(len(groups) + 1), "searching", len(groups) + 1):
-            trials = [
-                (label, subset)
-                for label, search in searches.items()
-                for subset in search.candidates()
-                if subset not in scores.of[label]
-            ]
+        while wanted := [(label, s) for label in searches for s in searches[label].candidates()]:
+            trials = [(label, subset) for label, subset in wanted if subset not in scores.of[label]]
+            yield from set(wanted).difference(trials)
             results = workers(
                 delayed(f1_of)([part.trial(*trial) for part in splits], trainer, settings)
                 for trial in trials
@@ -74,11 +85,11 @@ def select_features(
             try:
                 for f1, (label, subset) in zip(results, trials, strict=True):
                     scores.of[label][subset] = f1
+                    yield label, subset
             finally:
                 scores.save()
             for label, search in searches.items():
                 search.advance(scores.of[label])
-    return searches
 
 
 @dataclass(frozen=True, eq=False)
