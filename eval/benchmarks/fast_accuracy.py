@@ -64,7 +64,7 @@ def leaflets(options) -> None:
     """Leave out each training leaflet in turn; its drug is its commonest CHEM string."""
     data = corpus("quaero")
     groups = {document.id: group_of(document.id, LEAFLET) for document in data.train}
-    for leaflet in sorted({group for name, group in groups.items() if group != name}):
+    for leaflet in sorted({group for group in groups.values() if "EMEA" in group}):
         held = [document for document in data.train if groups[document.id] == leaflet]
         rest = [document for document in data.train if groups[document.id] != leaflet]
         run = cuivre.train(rest, jobs=options.jobs, **data.settings).pipe(held, link=False)

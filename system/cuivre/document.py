@@ -1,11 +1,13 @@
 """Documents and their mentions: the only types that cross every boundary."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 MAX_CHARACTERS = 50_000_000
 """The longest text that Cuivre takes."""
+
+_BATCH_CHARACTERS = 100_000
 
 
 class Fragment(NamedTuple):
@@ -89,3 +91,17 @@ class Document:
         from cuivre.drawing import draw
 
         return draw(self.text, self.mentions)
+
+
+def in_batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    """Gather a stream into lists that are large enough to be quick, and no larger."""
+    batch: list[Document] = []
+    size = 0
+    for document in documents:
+        batch.append(document)
+        size += len(document.text) + 1
+        if size >= _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -5,7 +5,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from cuivre.document import MAX_CHARACTERS, Document
+from cuivre.document import MAX_CHARACTERS, Document, in_batches
 from cuivre.errors import CuivreError
 from cuivre.files import replacing
 from cuivre.linking import Linker, LinkerSettings
@@ -15,8 +15,6 @@ from cuivre.recognition.protocol import Recogniser, Resources
 from cuivre.recognition.systems import recogniser_type
 from cuivre.terminology import Terminology
 from cuivre.training import Analyser, ModelSettings, annotated, examples_of
-
-_BATCH_CHARACTERS = 100_000
 
 
 def train(
@@ -125,7 +123,7 @@ class Model:
             raise TypeError("pipe takes many texts; call annotate for one")
         if threshold is not None and not 0 <= threshold <= 1:
             raise CuivreError(f"the threshold is a confidence from 0 to 1, not {threshold}")
-        for batch in _batches(texts):
+        for batch in in_batches(_documents(texts)):
             tokens = self._analyser(document.text for document in batch)
             found = self._recogniser.recognise(tokens, threshold)
             documents = [
@@ -141,7 +139,7 @@ class Model:
                 "the model knows no concept; "
                 "train it with --terminology, or on mentions that have concepts"
             )
-        for batch in _batches(documents):
+        for batch in in_batches(_documents(documents)):
             yield from self._linker.link(batch)
 
     def concept_name(self, concept: str) -> str | None:
@@ -177,9 +175,7 @@ def _resources(settings: ModelSettings, pack: Pack, jobs: int) -> Resources:
     return Resources(pack, terminology, settings.vectors, settings.seed, jobs)
 
 
-def _batches(texts: Iterable[str | Document]) -> Iterator[list[Document]]:
-    batch: list[Document] = []
-    size = 0
+def _documents(texts: Iterable[str | Document]) -> Iterator[Document]:
     for position, text in enumerate(texts):
         document = Document(str(position), text) if isinstance(text, str) else text
         if len(document.text) > MAX_CHARACTERS:
@@ -188,10 +184,4 @@ def _batches(texts: Iterable[str | Document]) -> Iterator[list[Document]]:
                 f"{MAX_CHARACTERS:,}; cut it into several",
                 document.id,
             )
-        batch.append(document)
-        size += len(document.text) + 1
-        if size >= _BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+        yield document

@@ -3,11 +3,11 @@ import sys
 
 import pytest
 
-from cuivre.warehouse import job
 from cuivre.warehouse.journal import Journal, journal_beside
 
 KILLED_AFTER_NINE_BATCHES = """
 import os, signal, sys
+from cuivre import document
 from cuivre.cli import main
 from cuivre.warehouse import job, journal
 
@@ -16,7 +16,7 @@ def record(self, number, *rest, record=journal.Journal.record):
     if len(self) == 9:
         os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
 
-job._BATCH_CHARACTERS = job._CHARACTERS_FOR_A_WORKER = 1
+document._BATCH_CHARACTERS = job._CHARACTERS_FOR_A_WORKER = 1
 journal.Journal.record = record
 main(sys.argv[1:])
 """
@@ -25,7 +25,7 @@ main(sys.argv[1:])
 @pytest.fixture
 def annotate(cli, saved_model, table, monkeypatch):
     """Run a job of one note a batch; give its output and the batches that it computed."""
-    monkeypatch.setattr(job, "_BATCH_CHARACTERS", 1)
+    monkeypatch.setattr("cuivre.document._BATCH_CHARACTERS", 1)
     real_record = Journal.record
 
     def run(name, *options, interrupt_at=None):

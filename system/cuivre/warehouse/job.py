@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from joblib import cpu_count
 
-from cuivre.document import Document
+from cuivre.document import Document, in_batches
 from cuivre.errors import CuivreError
 from cuivre.formats.conll import TOKENISED
 from cuivre.formats.pubtator import TITLE_LENGTH
@@ -27,7 +27,6 @@ from cuivre.warehouse.workers import Batch, Task, annotate_here, annotate_in_wor
 
 _log = logging.getLogger(__name__)
 
-_BATCH_CHARACTERS = 100_000
 _CHARACTERS_FOR_A_WORKER = 400_000
 """With fewer, starting a worker takes longer than it saves."""
 _LAYOUT = (TITLE_LENGTH, TOKENISED)
@@ -57,7 +56,7 @@ def annotate(
     # The notes are read twice: first to report every bad one at once, and to size the job.
     surveys = [
         _survey(notes, recipe)
-        for notes in track(_batches(_notes(inputs, reader, output)), "reading batches of notes")
+        for notes in track(in_batches(_notes(inputs, reader, output)), "reading batches of notes")
     ]
     if not surveys:
         return Summary(0, {})
@@ -66,7 +65,7 @@ def annotate(
         if done := len(surveys) - len(missing):
             _log.info("resuming after %d of %d batches of notes", done, len(surveys))
         notes = _notes(inputs, replace(reader, on_problem=lambda problem: None), output)
-        batches = _chosen(_batches(notes), missing, surveys, recipe)
+        batches = _chosen(in_batches(notes), missing, surveys, recipe)
         results = _results(batches, [surveys[n].characters for n in missing], task, output, jobs)
         for number, result in track(results, "annotating batches of notes", len(missing)):
             journal.record(number, surveys[number].digest, result)
@@ -84,19 +83,6 @@ def _notes(inputs: Sequence[Path], reader: Reader, output: Output) -> Iterator[D
                 check_name(note.id)
             layout = {key: note.extras[key] for key in _LAYOUT if key in note.extras}
             yield Document(note.id, note.text, extras=layout)
-
-
-def _batches(notes: Iterable[Document]) -> Iterator[list[Document]]:
-    batch: list[Document] = []
-    size = 0
-    for note in notes:
-        batch.append(note)
-        size += len(note.text) + 1
-        if size >= _BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
 
 
 def _survey(notes: Sequence[Document], recipe: str) -> _Survey:
