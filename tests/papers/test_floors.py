@@ -16,7 +16,7 @@ RUN = Path(__file__).parents[2] / "runs" / "clef2015-wi-enre.toml"
 def test_the_clef_run_is_at_least_as_good_as_the_papers(cli, data, tmp_path):
     outcome = cli("run", RUN, "--corpus-root", data / "quaero", "--out", tmp_path / "run")
     assert outcome.status == 0
-    for genre, published, places in (("EMEA", 0.56, 0.75), ("MEDLINE", 0.452, 0.65)):
+    for genre, published, places in (("EMEA", 0.56, 0.815), ("MEDLINE", 0.452, 0.65)):
         gold, answers = data / "quaero/dev" / genre, tmp_path / "run/phase1" / genre
         assert {p.stem for p in answers.glob("*.ann")} == {p.stem for p in gold.glob("*.txt")}
         scores = score(gold, answers)
