@@ -1,6 +1,6 @@
 """Train `accurate`, score it, and time it beside the same network in plain PyTorch.
 
-python eval/benchmarks/accurate.py FOLDER [train] [score] [speed] [--corpus quaero]
+python eval/benchmarks/accurate.py FOLDER [train] [score] [link] [speed] [--corpus quaero]
 
 FOLDER keeps the index, the checkpoint and the model, so each step can be run on its own, and an
 interrupted training goes on where it stopped.
@@ -16,10 +16,14 @@ from operator import attrgetter
 from pathlib import Path
 from time import perf_counter, process_time
 
+from joblib.externals.loky import get_reusable_executor
+
 import cuivre
 import cuivre_eval
 from corpora import Corpus, build_open_index, corpus
 from cuivre import Document
+from cuivre.folds import group_of
+from cuivre.linking import Linker, LinkerSettings
 from cuivre.recognition.accurate.hints import Hints
 from cuivre.recognition.accurate.settings import AccurateSettings
 from cuivre.recognition.accurate.system import Accurate, hold_out
@@ -28,12 +32,13 @@ from cuivre.recognition.spans import ScoredSpans
 from cuivre.text.tokens import Tokens
 from cuivre.training import annotated, examples_of
 
+SENTENCE_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 WINDOWS_PER_BATCH = 16
 ROUNDS = 8
 
 
 def train(data: Corpus, folder: Path) -> None:
-    """Call it first: the CPU time and the peak memory are those of the whole process."""
+    """The CPU time and the peak memory are those of the whole process, so this step is first."""
     index = folder / "index"
     if not index.exists():
         build_open_index(index)
@@ -44,8 +49,6 @@ def train(data: Corpus, folder: Path) -> None:
         data.train, system="accurate", terminology=index, recogniser=recogniser, **data.settings
     ).save(folder / "model")
     minutes = (perf_counter() - began) / 60
-    from joblib.externals.loky import get_reusable_executor
-
     get_reusable_executor().shutdown()  # a worker's time is counted once it has ended
     own, workers = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     cpu = sum(sum(usage[:2]) for usage in (own, workers)) - sum(children[:2])
@@ -57,15 +60,28 @@ def train(data: Corpus, folder: Path) -> None:
 
 def score(data: Corpus, folder: Path) -> None:
     model = cuivre.load(folder / "model")
+    for title, recogniser in {
+        "accurate": model._recogniser,
+        "fast": model._recogniser.fast,
+    }.items():
+        for name, gold in data.dev.items():
+            print(f"{title}, {name}: {result(gold, recognised(model, recogniser, gold))}")
+
+
+def link(data: Corpus, folder: Path) -> None:
+    """The official concept measure, with the model's own linker and with a sentence encoder."""
+    model = cuivre.load(folder / "model")
+    documents, resources = annotated(data.train), model._resources
+    groups = [group_of(document.id, model.settings["group"]) for document in documents]
+    settings = LinkerSettings(encoder=SENTENCE_ENCODER)
+    with_encoder = Linker.train(
+        documents, groups, settings, resources.pack, resources.terminology, seed=0, jobs=2
+    )
     for name, gold in data.dev.items():
-        found = list(model.pipe(gold))
-        print(f"{name}, entities: {result(gold, found)}")
-        alone = recognised(model, model._recogniser.fast, gold)
-        print(f"{name}, entities by its fast part alone: {result(gold, alone)}")
-        print(f"{name}, concepts end to end: {result(gold, found, 'concepts_exact')}")
-        print(
-            f"{name}, concepts on given spans: {result(gold, model.link(gold), 'concepts_exact')}"
-        )
+        for spans, given in {"found": list(model.pipe(gold, link=False)), "given": gold}.items():
+            for title, linker in {"default": model, "with the encoder": with_encoder}.items():
+                figures = result(gold, linker.link(given), "concepts_exact")
+                print(f"{name}, {spans} spans, {title}: {figures}")
 
 
 def speed(data: Corpus, folder: Path) -> None:
@@ -117,7 +133,7 @@ def tuned_network(model: cuivre.Model, data: Corpus) -> Callable:
 
 @dataclass(frozen=True)
 class PlainScorer:
-    """Padded batches of windows in the order of `key`, as one writes it without thinking."""
+    """Padded batches of windows in the order of `key`."""
 
     windower: Windower
     network: Callable
@@ -149,10 +165,10 @@ def result(gold, run, measure: str = "entities_exact") -> str:
 
 
 if __name__ == "__main__":
-    steps = {step.__name__: step for step in (train, score, speed)}
+    steps = {step.__name__: step for step in (train, score, link, speed)}
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("steps", nargs="*", help="Any of train, score and speed; by default, all.")
+    parser.add_argument("steps", nargs="*", help=f"Any of {', '.join(steps)}; by default, all.")
     parser.add_argument("--corpus", default="quaero")
     arguments = parser.parse_args()
     logging.basicConfig(format="%(message)s")

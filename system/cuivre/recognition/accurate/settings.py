@@ -9,6 +9,8 @@ from cuivre.settings import Settings
 
 
 class AccurateSettings(Settings):
+    """The keys of a pack's accurate.toml."""
+
     encoder: str = "FacebookAI/xlm-roberta-base"
     """A Hugging Face name or a folder."""
     layers: int = Field(default=10, ge=1)
@@ -16,6 +18,7 @@ class AccurateSettings(Settings):
     frozen: int = Field(default=2, ge=0)
     """How many of those are left as they are."""
     rank: int = Field(default=16, ge=1)
+    """Of the change that training makes to each matrix of the other layers."""
     window: int = Field(default=256, ge=32)
     """The most pieces that the encoder reads at once."""
     epochs: int = Field(default=6, ge=2)
