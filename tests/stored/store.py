@@ -1,6 +1,7 @@
 """Store what this release writes, for every later release to open: python tests/stored/store.py
 
-Run it when a format changes, and keep the folders of earlier releases as they are.
+Run it when a format changes, and keep the folders of earlier releases as they are. The models learn
+from the sample; that of wi-enre also holds place names from GeoNames (CC BY 4.0), CLDR and ISO.
 """
 
 import json
