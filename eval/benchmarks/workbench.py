@@ -100,19 +100,31 @@ def reporting(dev: list[Document], scratch: Path) -> list[tuple]:
     rows = [
         (f"Writing the report of {DOCUMENTS:,} documents ({size})", writing, "Scoring them", alone)
     ]
+    small = scratch / "small.html"
+    cuivre_eval.report(gold[:100], {"a": run[:100]}, small)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1500, "height": 1000})
-        steps = {
-            "Opening it in Chromium": lambda: page.goto(path.as_uri()),
-            "A click on a cell": page.locator("td.missing button").first.click,
-            "A search": lambda: page.fill("[name=search]", "traitement"),
-        }
-        for job, step in steps.items():
-            painted = seconds(step) + seconds(
-                lambda: page.evaluate("new Promise(requestAnimationFrame)")
-            )
-            rows.append((job, painted, None, 0))
+        devtools = page.context.new_cdp_session(page)
+        devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def busy() -> float:
+            """The CPU seconds of the page's own thread, once it has painted."""
+            page.evaluate("new Promise(requestAnimationFrame)")
+            metrics = devtools.send("Performance.getMetrics")["metrics"]
+            return next(own["value"] for own in metrics if own["name"] == "TaskDuration")
+
+        def visit(report: Path) -> list[float]:
+            page.goto(report.as_uri())
+            opened = busy()  # the count starts again with each page
+            page.locator("td.missing button").first.click()
+            clicked = busy()
+            page.fill("[name=search]", "traitement")
+            return [opened, clicked - opened, busy() - clicked]
+
+        steps = ("Opening it in Chromium", "A click on a cell", "A search")
+        for step, few, many in zip(steps, visit(small), visit(path), strict=True):
+            rows.append((f"{step}, the page's CPU time", many, "With 100 documents", few))
     return rows
 
 
