@@ -117,6 +117,12 @@ def test_the_examples_run(page, start, cli, tmp_path, monkeypatch):
                 pytest.skip(f"the rest of the page needs {error.name}")
 
 
+def test_the_readme_leads_from_a_check_to_an_archive():
+    typed = "".join(block.code for block in blocks(ROOT / "README.md") if is_run(block))
+    steps = set(re.findall(r"(?m)^\$ cuivre (\w+)", typed))
+    assert steps >= {"check", "train", "annotate", "report", "compare", "package"}
+
+
 def follow(session, cli):
     """Type each command of a console block. In what it shows, figures and "…" match anything."""
     for step in re.split(r"(?m)^\$ ", session.replace("\\\n", ""))[1:]:

@@ -95,7 +95,7 @@ def test_an_unknown_pack_is_refused_with_the_bundled_ones():
         ('language = "it"\nwhole_words = [""]', 'pack.toml:2: whole_words: "" is not one'),
         ('language = "it"\nnon_final = ["p. es."]', 'pack.toml:2: non_final: "p. es." is not one'),
         ("language = it\n", "pack.toml:1: not TOML"),
-        ("", "pack.toml: language"),
+        ("", 'pack.toml: the key "language" is missing'),
     ],
 )
 def test_a_bad_setting_is_reported_with_its_file_and_line(tmp_path, settings, message):
