@@ -43,8 +43,9 @@ class ScoredSpans:
                     rows.add((first, stop, 0, 0, labels.index(mention.label)))
                 case [(first, gap_first), (gap_stop, stop)]:
                     rows.add((first, stop, gap_first, gap_stop, labels.index(mention.label)))
-        columns: Any = np.array(sorted(rows), np.int64).reshape(-1, 5).T
-        return cls(*[*columns, np.ones(len(rows))])
+        table = np.array(sorted(rows), np.int64).reshape(-1, 5)
+        columns: list[Any] = [*table.T, np.ones(len(rows))]
+        return cls(*columns)
 
     @classmethod
     def all_gold(cls, examples: Sequence[Example], labels: Sequence[str]) -> Self:

@@ -37,7 +37,8 @@ def sums(hashes: Hashes, counts: Ints) -> Hashes:
     """For rows of these lengths laid end to end, a hash of each that ignores its order."""
     running = np.concatenate([np.zeros(1, np.uint64), hashes.cumsum()])
     stops = counts.cumsum()
-    return np.subtract(running[stops], running[stops - counts], dtype=np.uint64)
+    totals: Hashes = running[stops] - running[stops - counts]
+    return totals
 
 
 def code_points(strings: Sequence[str]) -> tuple[NDArray[np.uint32], Ints]:
