@@ -71,8 +71,8 @@ def _fit(rows: Floats, right: Bools) -> Floats:
         slope = (rows * (_sigmoid(log_odds) - right)[:, None]).sum(axis=0) + _PULL * away
         return float(misfit), slope
 
-    return np.asarray(minimize(loss, _EVEN, jac=True).x)
+    return minimize(loss, _EVEN, jac=True).x
 
 
 def _sigmoid(log_odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(-log_odds))
+    return np.asarray(1 / (1 + np.exp(-log_odds)))
