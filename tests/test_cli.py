@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -264,7 +265,9 @@ def start(line, **options):
 @pytest.mark.skipif(os.name != "posix", reason="it signals a process group")
 def test_ctrl_c_during_training_ends_quietly(desk):
     before = contents(desk)
-    process = start("train gold --lang fr --out new", start_new_session=True)
+    # A shell's background jobs, and so their children, ignore Ctrl-C.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = start("train gold --lang fr --out new", start_new_session=True, preexec_fn=heed)
     assert process.stderr.readline().startswith(b"training")
     os.killpg(process.pid, signal.SIGINT)
     _, err = process.communicate()
