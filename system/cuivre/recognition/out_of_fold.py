@@ -1,8 +1,8 @@
 """Apply a learner to training data that it has not seen, so that a second one can learn from it."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, pairwise, starmap
 from typing import TypeVar
 
 import numpy as np
@@ -34,13 +34,14 @@ def out_of_fold(
     """For each fold, `learn_and_apply(the other folds, that fold)`, in worker processes."""
     from joblib import Parallel, delayed
 
-    calls = (
-        delayed(learn_and_apply)(
-            [example for other in folds if other is not held for example in other], list(held)
-        )
-        for held in folds
-    )
+    calls = starmap(delayed(learn_and_apply), in_turn(folds))
     return list(Parallel(n_jobs=min(jobs, len(folds)))(calls))
+
+
+def in_turn(folds: Sequence[Sequence[T]]) -> Iterator[tuple[list[T], list[T]]]:
+    """For each fold, all that the others hold, and what it holds."""
+    for number, held in enumerate(folds):
+        yield list(chain(*folds[:number], *folds[number + 1 :])), list(held)
 
 
 def sentence_runs(example: Example, count: int) -> list[Example]:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, islice
 from math import ceil
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -23,7 +24,7 @@ from cuivre.recognition.fast.reader import Reader
 from cuivre.recognition.fast.sections import batches
 from cuivre.recognition.fast.vectors import read_vectors
 from cuivre.recognition.fast.words import Speller
-from cuivre.recognition.out_of_fold import split
+from cuivre.recognition.out_of_fold import in_turn, split
 from cuivre.recognition.protocol import Example, Resources
 from cuivre.recognition.spans import ScoredSpans
 from cuivre.settings import Settings
@@ -95,15 +96,16 @@ class Fast:
             seed=resources.seed,
         )
         calls = [delayed(learn)(examples)]
+        # A corpus of one sentence has one fold, which can only be judged on itself.
         calls += [
-            delayed(_judged)(learn, reader, labels, _others(folds, fold) or fold, fold)
-            for fold in folds[:held]
+            delayed(_judged)(learn, reader, labels, others or fold, fold)
+            for others, fold in islice(in_turn(folds), held)
         ]
         proposer, *judged = Parallel(n_jobs=resources.jobs)(calls)
 
         ranker, *blind = Parallel(n_jobs=resources.jobs, prefer="threads")(
-            delayed(Ranker.train)(_others(judged, own), settings.rounds, resources.seed)
-            for own in [None, *judged]
+            delayed(Ranker.train)(lessons, settings.rounds, resources.seed)
+            for lessons in [list(chain(*judged)), *(others for others, _ in in_turn(judged))]
         )
         held_out: list[tuple[Example, ScoredSpans]] = []
         for fold, own, other in zip(folds, judged, blind, strict=False):
@@ -188,10 +190,6 @@ def _judged(
     gold = ScoredSpans.all_gold(held, labels)
     batches = _proposals(learn(training), reader, [example.tokens for example in held])
     return [(proposals, proposals.spans.probability_in(gold) > 0) for proposals in batches]
-
-
-def _others(folds: Sequence[Sequence[Any]], held: object) -> list[Any]:
-    return [item for fold in folds if fold is not held for item in fold]
 
 
 def _size(example: Example) -> int:
