@@ -5,11 +5,11 @@ python eval/benchmarks/systems.py [SYSTEM | MODEL]...
 A saved model is measured without training it, which spares `accurate` a second training.
 """
 
+import os
 import sys
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from time import process_time
 
 import cuivre
 import cuivre_eval
@@ -34,10 +34,11 @@ def main() -> None:
 
 
 def train(system: str, index: Path, folder: Path) -> float:
-    quaero, began = corpus("quaero"), process_time()
+    """The CPU time includes that of child processes, in which CRF++ trains."""
+    quaero, began = corpus("quaero"), sum(os.times()[:4])
     model = cuivre.train(quaero.train, system=system, terminology=index, jobs=1, **quaero.settings)
     model.save(folder)
-    return process_time() - began
+    return sum(os.times()[:4]) - began
 
 
 def speed(folder: Path, index: Path, link: bool) -> float:
