@@ -10,9 +10,11 @@ from cuivre.arrays import Bools, Floats
 from cuivre.recognition.spans import ScoredSpans
 
 _LEAST = 0.02  # a span that neither finds this probable is no candidate
-_DOUBT = 0.01  # keeps a probability of 0 from being a veto
-_EVEN = np.array([0.5, 0.5, 0, 0])
-_PULL = 10.0  # towards even weights, which stand when little or nothing was held out
+_DOUBTS = 0.003, 0.05
+"""They keep a probability of 0 from being a veto. Fast's is the larger: the network weighs every
+span, while fast gives 0 to those that it never proposed."""
+_USUAL = np.array([0.4, 0.6, 0, 0])
+_PULL = 10.0  # towards the usual weights, which stand when little or nothing was held out
 
 
 class Opinions(NamedTuple):
@@ -32,7 +34,7 @@ class Blend:
     @classmethod
     def learn(cls, opinions: Sequence[Opinions], gold: Sequence[ScoredSpans], widest: int) -> Self:
         """Fit the weights to texts that neither has seen."""
-        rows: list[Floats] = [np.zeros((0, len(_EVEN)))]
+        rows: list[Floats] = [np.zeros((0, len(_USUAL)))]
         right: list[Bools] = [np.zeros(0, bool)]
         for both, mentions in zip(opinions, gold, strict=True):
             spans = _candidates(both)
@@ -58,7 +60,8 @@ def _in_reach(spans: ScoredSpans, widest: int) -> Bools:
 
 
 def _rows(spans: ScoredSpans, opinions: Opinions) -> Floats:
-    odds = [(p + _DOUBT) / (1 - p + _DOUBT) for p in map(spans.probability_in, opinions)]
+    probabilities = map(spans.probability_in, opinions)
+    odds = [(p + doubt) / (1 - p + doubt) for p, doubt in zip(probabilities, _DOUBTS, strict=True)]
     return np.column_stack([*np.log(odds), np.log(spans.size), np.ones(len(spans))])
 
 
@@ -66,12 +69,12 @@ def _fit(rows: Floats, right: Bools) -> Floats:
     from scipy.optimize import minimize
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        log_odds, away = (rows * weights).sum(axis=1), weights - _EVEN
+        log_odds, away = (rows * weights).sum(axis=1), weights - _USUAL
         misfit = (np.logaddexp(0, log_odds) - right * log_odds).sum() + _PULL / 2 * away @ away
         slope = (rows * (_sigmoid(log_odds) - right)[:, None]).sum(axis=0) + _PULL * away
         return float(misfit), slope
 
-    return minimize(loss, _EVEN, jac=True).x
+    return minimize(loss, _USUAL, jac=True).x
 
 
 def _sigmoid(log_odds: Floats) -> Floats:

@@ -30,6 +30,13 @@ class Hints:
             hints.append(cls(words, ScoredSpans.joined(matches).distinct(), len(kinds) * labels))
         return hints
 
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The hints of runs of words that are laid end to end."""
+        words = [part.words for part in parts]
+        matches = ScoredSpans.end_to_end((part.matches for part in parts), map(len, words))
+        return cls(np.concatenate(words), matches, parts[0].sorts)
+
     @property
     def columns(self) -> tuple[int, int]:
         """How many numbers `arrays` gives for a word, and for a span."""

@@ -21,10 +21,12 @@ class AccurateSettings(Settings):
     """Of the change that training makes to each matrix of the other layers."""
     window: int = Field(default=256, ge=32)
     """The most pieces that the encoder reads at once."""
-    epochs: int = Field(default=6, ge=2)
+    epochs: int = Field(default=10, ge=2)
+    swaps: float = Field(default=0.3, ge=0, le=1)
+    """The share of mentions that give their place to another of their label, in each epoch."""
     batch: int = Field(default=256, ge=1)
     """Pieces in each step of training."""
-    learning_rate: float = Field(default=8e-4, gt=0)
+    learning_rate: float = Field(default=4e-4, gt=0)
     head_learning_rate: float = Field(default=1.5e-3, gt=0)
     device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     threads: int = Field(default=2, ge=1)

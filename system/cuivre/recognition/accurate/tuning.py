@@ -22,6 +22,7 @@ from cuivre.recognition.accurate.hints import Hints
 from cuivre.recognition.accurate.lessons import Lesson, batches, inputs_of, lessons_of, targets_of
 from cuivre.recognition.accurate.network import Network
 from cuivre.recognition.accurate.settings import AccurateSettings
+from cuivre.recognition.accurate.swaps import Swaps
 from cuivre.recognition.accurate.trainer import Trainer
 from cuivre.recognition.accurate.windows import PIECES_PER_WORD, Windower, by_text
 from cuivre.recognition.fast import Fast
@@ -97,11 +98,12 @@ class Tuning:
         random, size = Random(self._seed), self._settings.batch
         steps = len(batches(kept + held, size, random))
         epochs = max(self._settings.epochs, ceil(_FEWEST_STEPS / steps))
-        early = epochs // 2
-        return (
-            [batch for _ in range(early) for batch in batches(kept, size, random)],
-            [batch for _ in range(early, epochs) for batch in batches(kept + held, size, random)],
-        )
+
+        def passes(lessons: list[Lesson], count: int) -> list[list[Lesson]]:
+            varied = Swaps(lessons, self._settings.swaps, self.windower.size)
+            return [batch for _ in range(count) for batch in batches(varied(random), size, random)]
+
+        return passes(kept, epochs // 2), passes(kept + held, epochs - epochs // 2)
 
     def _train(self, trainer: Trainer, steps: list[list[Lesson]], fingerprint: str) -> None:
         self.checkpoint = self._settings.checkpoint or cache_folder("checkpoints") / fingerprint
