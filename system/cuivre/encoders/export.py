@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from cuivre.encoders.pretrained import threads
 
 _LARGEST = 127
+_LARGEST_WEIGHT = 64  # x86 without VNNI adds two products in 16 bits, which more would overflow
 _LEAST_SPREAD = 0.03  # a channel that was idle on typical text may not be on other text
 
 
@@ -78,7 +79,7 @@ class _MeanPooled(nn.Module):
 class _IntegerEmbedding(nn.Module):
     def __init__(self, embedding: nn.Embedding) -> None:
         super().__init__()
-        self.rows, self.scales = map(nn.Buffer, _integers(embedding.weight))
+        self.rows, self.scales = map(nn.Buffer, _integers(embedding.weight, _LARGEST))
 
     def forward(self, ids: Tensor) -> Tensor:
         return self.rows[ids].float() * self.scales[ids]
@@ -94,7 +95,7 @@ class _IntegerLinear(nn.Module):
 
     def __init__(self, layer: nn.Linear, mean: Tensor, spread: Tensor) -> None:
         super().__init__()
-        rows, scales = _integers(layer.weight * spread.sqrt())
+        rows, scales = _integers(layer.weight * spread.sqrt(), _LARGEST_WEIGHT)
         self.mean = nn.Buffer(mean)
         self.damping = nn.Buffer(spread.rsqrt())
         self.columns = nn.Buffer(rows.T.contiguous())
@@ -124,7 +125,7 @@ class _IntegerProduct(torch.autograd.Function):
         return graph.op("Cast", product, to_i=torch.onnx.TensorProtoDataType.FLOAT)
 
 
-def _integers(matrix: Tensor) -> tuple[Tensor, Tensor]:
+def _integers(matrix: Tensor, largest: int) -> tuple[Tensor, Tensor]:
     """The matrix in eight bits, and the scale of each row."""
-    scales = torch.linalg.vector_norm(matrix, torch.inf, 1, keepdim=True).clamp(min=1e-8) / _LARGEST
+    scales = torch.linalg.vector_norm(matrix, torch.inf, 1, keepdim=True).clamp(min=1e-8) / largest
     return (matrix / scales).round_().to(torch.int8), scales

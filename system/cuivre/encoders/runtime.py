@@ -8,13 +8,11 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import numpy as np
-import onnx.parser
 import onnxruntime
 from numpy.typing import NDArray
 
 T = TypeVar("T")
 
-_CPU = ["CPUExecutionProvider"]
 _PIECES_PER_BATCH = 256
 
 
@@ -54,27 +52,12 @@ class Runtime:
     def _session(self) -> Any:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        if _products_overflow():  # the remedy halves the speed, even where it is not needed
-            options.add_session_config_entry("session.x64quantprecision", "1")
-        return onnxruntime.InferenceSession(self._graph, options, _CPU)
+        return onnxruntime.InferenceSession(self._graph, options, ["CPUExecutionProvider"])
 
 
 def encodable(text: str) -> str:
     """The text less any half of a surrogate pair, which JSON can hold and no tokenizer takes."""
     return text.encode(errors="replace").decode()
-
-
-def _products_overflow() -> bool:
-    """Whether this processor adds 8-bit products in 16 bits, as x86 ones without VNNI do."""
-    graph = onnx.parser.parse_model(
-        """<ir_version: 9, opset_import: ["": 18]>
-        probe (uint8[2, 64] left, int8[64, 2] right) => (int32[2, 2] product) {
-            product = MatMulInteger(left, right)
-        }"""
-    )
-    session = onnxruntime.InferenceSession(graph.SerializeToString(), providers=_CPU)
-    largest = {"left": np.full((2, 64), 255, np.uint8), "right": np.full((64, 2), 127, np.int8)}
-    return bool((session.run(None, largest)[0] != 64 * 255 * 127).any())
 
 
 def _even_batches(items: Sequence[T], size: Callable[[T], int]) -> Iterator[list[T]]:
