@@ -127,8 +127,9 @@ def tuned_network(model: cuivre.Model, data: Corpus) -> Callable:
     examples = examples_of(annotated(data.train), model._analyser, settings["group"])
     tuning = Tuning(AccurateSettings.parse(settings["recogniser"]), settings["seed"])
     tuning.run(*hold_out(examples, settings["seed"]), model._recogniser.fast)
-    tuning.network.encoder.set_attn_implementation("sdpa")  # transformers' default
-    return tuning.network
+    for network in tuning.ensemble.networks:
+        network.encoder.set_attn_implementation("sdpa")  # transformers' default
+    return tuning.ensemble
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,14 @@ import pytest
 pytest.importorskip("onnxruntime")
 pytest.importorskip("transformers")
 
+import onnx
 import torch
+from transformers import AutoModel
 
 import cuivre
 from cuivre import CuivreError, Document, Mention
-from cuivre.encoders.export import to_onnx
+from cuivre.encoders.export import mean_pooled, to_onnx
+from cuivre.encoders.pretrained import Pretrained
 from cuivre.encoders.runtime import Runtime
 from cuivre.files import cache_folder
 from cuivre.pack import Pack
@@ -96,8 +99,8 @@ def scores(settings, fast):
         return {name: torch.tensor(a) for name, a in one.windower.inputs([window]).items()}
 
     with torch.no_grad():
-        scored = [(window, one.network(**inputs(window))[0].numpy()) for window in windows]
-    graphs = {"float": to_onnx(one.network, inputs(windows[0])), "integer": one.export()}
+        scored = [(window, one.ensemble(**inputs(window))[0].numpy()) for window in windows]
+    graphs = {"float": to_onnx(one.ensemble, inputs(windows[0])), "integer": one.export()}
     found = {"torch": tuning.by_text(scored, len(texts))}
     for name, graph in graphs.items():
         found[name] = Scorer(one.windower, Runtime(graph, jobs=2))(texts, hints)
@@ -118,7 +121,31 @@ def test_export_keeps_the_probabilities(scores, form, tolerance):
         assert likely.probability_in(after) == pytest.approx(likely.probability, abs=tolerance)
 
 
-@pytest.mark.parametrize("stop", [3, 10])
+def test_each_network_is_trained_and_the_export_holds_the_vocabulary_once(
+    settings, fast, monkeypatch
+):
+    monkeypatch.setattr(tuning, "_FEWEST_STEPS", 1)
+    one, _ = tuned(settings | {"epochs": 2, "frozen": 1, "networks": 3}, fast, TRAINING[:4])
+    one.checkpoint.unlink()
+    encoders = [AutoModel.from_pretrained(settings["encoder"])]
+    encoders += [network.encoder for network in one.ensemble.networks]
+    weights = [encoder.encoder.layer[1].output.dense.weight for encoder in encoders]
+    assert len({matrix.detach().numpy().tobytes() for matrix in weights}) == 4
+
+    stored = onnx.load_from_string(one.export()).graph.initializer
+    vocabulary = list(encoders[0].get_input_embeddings().weight.shape)
+    assert [list(matrix.dims) for matrix in stored].count(vocabulary) == 1
+
+
+def test_two_integer_products_always_fit_in_sixteen_bits(settings):
+    """Processors without VNNI add them so, and would silently give other scores."""
+    graph = mean_pooled(Pretrained.load(settings["encoder"]).model, [[2, 7, 8, 3]])
+    stored = onnx.load_from_string(graph).graph.initializer
+    matrices = [onnx.numpy_helper.to_array(one) for one in stored if one.name.endswith("columns")]
+    assert 2 * 255 * max(int(abs(matrix).max()) for matrix in matrices) < 2**15
+
+
+@pytest.mark.parametrize("stop", [1, 21])
 def test_an_interrupted_training_resumes_to_the_same_weights(settings, fast, monkeypatch, stop):
     """It is stopped before, and after, the held-out examples have joined."""
     monkeypatch.setattr(tuning, "_FEWEST_STEPS", 1)
@@ -141,7 +168,7 @@ def test_an_interrupted_training_resumes_to_the_same_weights(settings, fast, mon
     resumed.checkpoint.unlink()
     assert taken[stop : stop + 2] == [stop, stop]
     torch.testing.assert_close(
-        resumed.network.state_dict(), whole.network.state_dict(), rtol=0, atol=0
+        resumed.ensemble.state_dict(), whole.ensemble.state_dict(), rtol=0, atol=0
     )
     assert np.array_equal(resumed_scores[0].probability, whole_scores[0].probability)
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Self
 
@@ -62,6 +63,11 @@ class Pretrained:
         tokenizer.no_truncation()
         window = config.max_position_embeddings - 2  # RoBERTa's positions begin at 2
         return cls(model.requires_grad_(False), tokenizer, config.hidden_size, window, layers)
+
+    def twin(self) -> Self:
+        """A copy to tune on its own. The vocabulary's vectors, which are most of it, are shared."""
+        shared = self.tokenizer, self.model.get_input_embeddings()  # type: ignore[operator]
+        return deepcopy(self, {id(part): part for part in shared})
 
 
 @contextmanager

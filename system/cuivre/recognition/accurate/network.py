@@ -1,4 +1,6 @@
-"""The network that scores every short span of a window for every label."""
+"""The networks that score every short span of a window for every label."""
+
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +12,27 @@ _WIDTH = 256
 _DROPOUT = 0.2
 _DEPTHS = 0.1, 0.6, 1.0  # the head reads the layers at these shares of the encoder's height
 _HINT_GAIN = 3.0  # hints are sparse, and would be slow to count for as much as the states
+
+
+class Ensemble(nn.Module):
+    """Networks that are trained apart. Their mean is steadier than any one of them."""
+
+    def __init__(self, networks: Sequence["Network"]) -> None:
+        super().__init__()
+        self.networks = tuple(networks)
+        self._parts = nn.ModuleList(networks)
+
+    def forward(
+        self,
+        pieces: Tensor,
+        pooling: Tensor,
+        word_hints: Tensor,
+        span_hints: Tensor,
+        mask: Tensor | None = None,
+    ) -> Tensor:
+        """Probabilities by (window, first word, width - 1, label)."""
+        inputs = pieces, pooling, word_hints, span_hints, mask
+        return torch.stack([network(*inputs)[0] for network in self.networks]).sigmoid().mean(0)
 
 
 class Network(nn.Module):
@@ -28,20 +51,9 @@ class Network(nn.Module):
         pooling: Tensor,
         word_hints: Tensor,
         span_hints: Tensor,
-        mask: Tensor | None = None,
-    ) -> Tensor:
-        """Probabilities by (window, first word, width - 1, label)."""
-        return self.logits(pieces, pooling, word_hints, span_hints, mask)[0].sigmoid()
-
-    def logits(
-        self,
-        pieces: Tensor,
-        pooling: Tensor,
-        word_hints: Tensor,
-        span_hints: Tensor,
         mask: Tensor | None,
     ) -> tuple[Tensor, Tensor]:
-        """Those of the spans, and those of the words' roles."""
+        """The logits of the spans, and those of the words' roles."""
         output = self.encoder(input_ids=pieces, attention_mask=mask, output_hidden_states=True)
         with torch.autocast(pieces.device.type, enabled=False):
             states = [pooling @ output.hidden_states[layer].float() for layer in self._read]

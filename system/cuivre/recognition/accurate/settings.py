@@ -21,7 +21,9 @@ class AccurateSettings(Settings):
     """Of the change that training makes to each matrix of the other layers."""
     window: int = Field(default=256, ge=32)
     """The most pieces that the encoder reads at once."""
-    epochs: int = Field(default=10, ge=2)
+    networks: int = Field(default=2, ge=1)
+    """How many are trained and averaged."""
+    epochs: int = Field(default=5, ge=2)
     swaps: float = Field(default=0.3, ge=0, le=1)
     """The share of mentions that give their place to another of their label, in each epoch."""
     batch: int = Field(default=256, ge=1)

@@ -13,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 from cuivre.errors import CuivreError
 from cuivre.files import replacing
 from cuivre.recognition.accurate.lessons import Targets
-from cuivre.recognition.accurate.network import Network
+from cuivre.recognition.accurate.network import Ensemble
 from cuivre.recognition.accurate.settings import AccurateSettings
 
 Weights = dict[str, Tensor]
@@ -27,26 +27,26 @@ _LARGEST_GRADIENT = 1.5
 
 class Trainer:
     def __init__(
-        self, network: Network, settings: AccurateSettings, early: int, steps: int
+        self, ensemble: Ensemble, settings: AccurateSettings, early: int, steps: int
     ) -> None:
         """The first `early` of the `steps` do not see the held-out examples."""
         self.done = 0
-        self._network = network
+        self._ensemble = ensemble
         self._early_steps, self._steps = early, steps
         self._batch = settings.batch
-        self._weights = {name: w for name, w in network.named_parameters() if w.requires_grad}
+        self._weights = {name: w for name, w in ensemble.named_parameters() if w.requires_grad}
         self.average: Weights = {name: w.detach().clone() for name, w in self._weights.items()}
         self.early: Weights = {}
         """The average as it was before the held-out examples were seen."""
         self._rates = settings.learning_rate, settings.head_learning_rate
         groups = [
-            {"params": [weight for weight in part.parameters() if weight.requires_grad]}
-            for part in (network.encoder, network.head)
+            {"params": [weight for name, weight in self._weights.items() if part in name]}
+            for part in (".encoder.", ".head.")
         ]
         self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
 
     def step(self, spans: Tensor, roles: Tensor, targets: Targets) -> None:
-        """Learn from the network's logits for one batch."""
+        """Learn from one network's logits for one batch; the others stay as they are."""
         span_loss = cross_entropy(spans, targets.spans, reduction="none")[targets.counted]
         role_loss = cross_entropy(roles, targets.roles, reduction="none")[targets.counted[..., 0]]
         loss = (span_loss.sum() + _ROLES_WEIGHT * role_loss.sum()) / self._batch
@@ -69,7 +69,7 @@ class Trainer:
             self.early = {name: weight.clone() for name, weight in self.average.items()}
 
     def use(self, weights: Mapping[str, Tensor]) -> None:
-        self._network.load_state_dict(weights, strict=False)
+        self._ensemble.load_state_dict(weights, strict=False)
 
     def save(self, path: Path, fingerprint: str) -> None:
         parts = {"weights": self._weights, "average": self.average, "early": self.early}
@@ -85,7 +85,7 @@ class Trainer:
 
     def resume(self, path: Path, fingerprint: str) -> None:
         parts: dict[str, Weights] = {"early": {}}
-        device = self._network.head.widths.device
+        device = next(self._ensemble.parameters()).device
         try:
             with safe_open(path, "pt", str(device)) as file:
                 facts = json.loads((file.metadata() or {})["cuivre"])

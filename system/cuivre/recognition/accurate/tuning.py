@@ -4,10 +4,12 @@ import hashlib
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from math import ceil
 from pathlib import Path
 from random import Random
 from time import monotonic
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,7 +22,7 @@ from cuivre.files import cache_folder
 from cuivre.progress import track
 from cuivre.recognition.accurate.hints import Hints
 from cuivre.recognition.accurate.lessons import Lesson, batches, inputs_of, lessons_of, targets_of
-from cuivre.recognition.accurate.network import Network
+from cuivre.recognition.accurate.network import Ensemble, Network
 from cuivre.recognition.accurate.settings import AccurateSettings
 from cuivre.recognition.accurate.swaps import Swaps
 from cuivre.recognition.accurate.trainer import Trainer
@@ -41,7 +43,7 @@ _TYPICAL_BATCHES = 8
 class Tuning:
     """One fine-tuning. The encoder and the device are checked as soon as it is made."""
 
-    network: Network
+    ensemble: Ensemble
     windower: Windower
     checkpoint: Path
 
@@ -63,22 +65,23 @@ class Tuning:
         later = lessons_of(held, hints[len(kept) :], fast.labels, self.windower)
         early, late = self._plan(first, later)
         self._typical = late[-_TYPICAL_BATCHES:]
-        trainer = Trainer(self.network, self._settings, len(early), len(early) + len(late))
+        trainer = Trainer(self.ensemble, self._settings, len(early), len(early) + len(late))
         with self._repeatably():
             self._train(trainer, early + late, self._fingerprint(first + later, len(first)))
             trainer.use(trainer.early)
             scores = self._score(later, len(held))
         trainer.use(trainer.average)
-        merge_adapters(self.network.cpu())
+        merge_adapters(self.ensemble.cpu())
         return scores
 
     def export(self) -> bytes:
-        """The tuned network in ONNX. Its encoder's weights are integers afterwards."""
+        """The tuned networks in ONNX. Their encoders' weights are integers afterwards."""
         typical = [inputs_of(batch, self.windower, torch.device("cpu")) for batch in self._typical]
         with self._repeatably():
-            quantise(self.network.encoder, lambda: [self.network(**one) for one in typical])
-            del typical[0]["mask"]  # the exported network is given windows of one size
-            return to_onnx(self.network, typical[0])
+            for network in self.ensemble.networks:
+                quantise(network.encoder, lambda: [self.ensemble(**one) for one in typical])
+            del typical[0]["mask"]  # the exported graph is given windows of one size
+            return to_onnx(self.ensemble, typical[0])
 
     def _build(self, gold: ScoredSpans, hints: Hints, labels: int) -> None:
         encoder, settings = self._encoder, self._settings
@@ -86,15 +89,20 @@ class Tuning:
         usual = np.quantile([1, *gold.size], _COVERED, method="higher")
         widest = min(int(np.clip(usual, *_WIDTHS)), (window - 4) // PIECES_PER_WORD)
         self.windower = Windower(encoder.tokenizer, window, widest)
+        twins = [encoder, *(encoder.twin() for _ in range(1, settings.networks))]
         with self._repeatably():
-            self.network = Network(encoder, hints.columns, labels, widest)
-            adapt(encoder.layers[settings.frozen :], settings.rank, self._precision)
-        self.network.to(self._device)
+            networks = [Network(twin, hints.columns, labels, widest) for twin in twins]
+            for twin in twins:
+                adapt(twin.layers[settings.frozen :], settings.rank, self._precision)
+        self.ensemble = Ensemble(networks).to(self._device)
 
     def _plan(
         self, kept: list[Lesson], held: list[Lesson]
     ) -> tuple[list[list[Lesson]], list[list[Lesson]]]:
-        """The batches before the held-out lessons are first seen, and those from then on."""
+        """The batches before the held-out lessons are first seen, and those from then on.
+
+        The networks take them in turn, and each has epochs of its own.
+        """
         random, size = Random(self._seed), self._settings.batch
         steps = len(batches(kept + held, size, random))
         epochs = max(self._settings.epochs, ceil(_FEWEST_STEPS / steps))
@@ -103,7 +111,11 @@ class Tuning:
             varied = Swaps(lessons, self._settings.swaps, self.windower.size)
             return [batch for _ in range(count) for batch in batches(varied(random), size, random)]
 
-        return passes(kept, epochs // 2), passes(kept + held, epochs - epochs // 2)
+        def turns(lessons: list[Lesson], count: int) -> list[list[Lesson]]:
+            plans = [passes(lessons, count) for _ in self.ensemble.networks]
+            return list(chain.from_iterable(zip(*plans, strict=False)))
+
+        return turns(kept, epochs // 2), turns(kept + held, epochs - epochs // 2)
 
     def _train(self, trainer: Trainer, steps: list[list[Lesson]], fingerprint: str) -> None:
         self.checkpoint = self._settings.checkpoint or cache_folder("checkpoints") / fingerprint
@@ -112,29 +124,30 @@ class Tuning:
             _log.info(
                 "resuming at step %d of %d from %s", trainer.done, len(steps), self.checkpoint
             )
-        self.network.train()
-        labels, saved = self.network.head.spans.out_features, -np.inf
+        networks = self.ensemble.train().networks
+        labels, saved = networks[0].head.spans.out_features, -np.inf
         remaining = steps[trainer.done :]
         for batch in track(remaining, f"fine-tuning on {self._device}", len(remaining)):
             torch.manual_seed(self._seed << 32 | self._seed + trainer.done)
             targets = targets_of(batch, labels, self.windower.widest, self._device)
-            trainer.step(*self._logits(batch), targets)
+            spans, roles = self._apply(networks[trainer.done % len(networks)], batch)
+            trainer.step(spans, roles, targets)
             if monotonic() - saved > _SECONDS_BETWEEN_CHECKPOINTS or trainer.done == len(steps):
                 trainer.save(self.checkpoint, fingerprint)
                 saved = monotonic()
-        self.network.eval()
+        self.ensemble.eval()
 
-    def _logits(self, batch: Sequence[Lesson]) -> tuple[torch.Tensor, torch.Tensor]:
+    def _apply(self, network: Network | Ensemble, batch: Sequence[Lesson]) -> Any:
         halved = self._precision == torch.bfloat16
         with torch.autocast(self._device.type, torch.bfloat16, enabled=halved):
-            return self.network.logits(**inputs_of(batch, self.windower, self._device))
+            return network(**inputs_of(batch, self.windower, self._device))
 
     @torch.no_grad()
     def _score(self, lessons: Sequence[Lesson], texts: int) -> list[ScoredSpans]:
         scored = (
-            (lesson.window, row.sigmoid().cpu().numpy())
+            (lesson.window, row.cpu().numpy())
             for batch in batches(lessons, self._settings.batch, Random(0))
-            for lesson, row in zip(batch, self._logits(batch)[0], strict=True)
+            for lesson, row in zip(batch, self._apply(self.ensemble, batch), strict=True)
         )
         return by_text(scored, texts)
 
