@@ -1,4 +1,6 @@
-"""Store what this release writes, for every later release to open: python tests/stored/store.py
+"""Store what this release writes, for every later release to open.
+
+PYTHONPATH=tests python tests/stored/store.py
 
 Run it when a format changes, and keep the folders of earlier releases as they are. The models learn
 from the sample; that of wi-enre also holds place names from GeoNames (CC BY 4.0), CLDR and ISO.
@@ -8,14 +10,17 @@ import json
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import cuivre
 from cuivre.pack import BUNDLED
 from cuivre.terminology.build import build
+from neural.tiny import tiny_encoder
 
 SAMPLE = BUNDLED / "fr/sample"
 
 
+@patch("cuivre.recognition.accurate.network._WIDTH", 32)  # keeps the archive small
 def main():
     home = Path(__file__).with_name(cuivre.__version__)
     home.mkdir()
@@ -28,11 +33,16 @@ def main():
             shutil.copy(SAMPLE / name, folder)
         index = folder / "terms.index"
         build([folder / "terms.tsv"], index)
-        for system in ("fast", "wi-enre", "cascade"):
-            model = cuivre.train(documents, lang="fr", system=system, terminology=index)
+        encoder = tiny_encoder(folder / "encoder", [document.text for document in documents])
+        systems = {"fast": {}, "wi-enre": {}, "cascade": {}, "accurate": {"encoder": str(encoder)}}
+        for system, settings in systems.items():
+            model = cuivre.train(
+                documents, lang="fr", system=system, terminology=index, recogniser=settings
+            )
             model.save(folder / system)
-            forget_where_the_index_was(folder / system / "manifest.json")
+            make_paths_relative(folder / system / "manifest.json", folder)
             outputs[system] = [list(map(row, found.mentions)) for found in model.pipe(texts)]
+        shutil.rmtree(encoder)
         shutil.make_archive(str(home / "stored"), "zip", folder)
     expected = json.dumps({"texts": texts, "outputs": outputs}, ensure_ascii=False)
     (home / "expected.json").write_text(expected.replace("], [[", "],\n[[") + "\n", "utf-8")
@@ -42,10 +52,8 @@ def row(mention):
     return [mention.label, mention.fragments, mention.concepts, mention.confidence]
 
 
-def forget_where_the_index_was(path):
-    manifest = json.loads(path.read_bytes())
-    manifest["settings"]["terminology"] = "terms.index"
-    path.write_text(json.dumps(manifest, indent=2), "utf-8")
+def make_paths_relative(manifest, folder):
+    manifest.write_text(manifest.read_text("utf-8").replace(f"{folder}/", ""), "utf-8")
 
 
 if __name__ == "__main__":

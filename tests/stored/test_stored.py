@@ -24,8 +24,12 @@ def test_the_first_release_is_kept():
     assert "0.1.0" in [release.name for release in RELEASES]
 
 
-@pytest.mark.parametrize("system", ["fast", "wi-enre", "cascade"])
+@pytest.mark.parametrize("system", ["fast", "wi-enre", "cascade", "accurate"])
 def test_a_stored_model_and_index_give_the_same_mentions(stored, system):
+    tolerance = 1e-3
+    if system == "accurate":
+        pytest.importorskip("onnxruntime")
+        tolerance = 1e-2  # processors round to 8 bits differently
     expected = json.loads((stored / "expected.json").read_bytes())
     model = cuivre.load(stored / system, terminology=stored / "terms.index")
 
@@ -36,7 +40,7 @@ def test_a_stored_model_and_index_give_the_same_mentions(stored, system):
         [[m.label, list(map(list, m.fragments)), list(m.concepts), m.confidence] for m in mentions]
         for mentions in found
     ] == [
-        [[*row, pytest.approx(confidence, abs=1e-3)] for *row, confidence in rows]
+        [[*row, pytest.approx(confidence, abs=tolerance)] for *row, confidence in rows]
         for rows in expected["outputs"][system]
     ]
 
