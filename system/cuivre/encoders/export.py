@@ -1,7 +1,7 @@
 """Export a network to ONNX, with its encoder's weights as 8-bit integers."""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from io import BytesIO
 from typing import Any
 
@@ -39,12 +39,12 @@ def mean_pooled(encoder: nn.Module, typical: Sequence[Sequence[int]]) -> bytes:
     """The 8-bit graph from pieces to the mean of their states; `typical` are some texts' pieces."""
     network = _MeanPooled(encoder).eval()
     with threads(1):
-        quantise(encoder, lambda: [network(torch.tensor([pieces])) for pieces in typical])
+        quantise(encoder, (network(torch.tensor([pieces])) for pieces in typical))
     return to_onnx(network, {"pieces": torch.tensor([typical[0]] * 2)})
 
 
-def quantise(encoder: nn.Module, exercise: Callable[[], object]) -> None:
-    """Replace the encoder's matrices by integers; `exercise` runs it on typical text."""
+def quantise(encoder: nn.Module, exercises: Iterator[object]) -> None:
+    """Replace the encoder's matrices by integers; each of `exercises` runs it on typical text."""
     moments: dict[nn.Module, Tensor] = {}
 
     def record(layer: nn.Module, inputs: tuple[Tensor]) -> None:
@@ -54,7 +54,7 @@ def quantise(encoder: nn.Module, exercise: Callable[[], object]) -> None:
     linear = (layer for layer in encoder.modules() if type(layer) is nn.Linear)
     hooks = [layer.register_forward_pre_hook(record) for layer in linear]
     with torch.no_grad():
-        exercise()
+        list(exercises)
         for hook in hooks:
             hook.remove()
         vocabulary = encoder.get_input_embeddings()  # type: ignore[operator]

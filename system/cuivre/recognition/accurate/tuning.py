@@ -79,7 +79,7 @@ class Tuning:
         typical = [inputs_of(batch, self.windower, torch.device("cpu")) for batch in self._typical]
         with self._repeatably():
             for network in self.ensemble.networks:
-                quantise(network.encoder, lambda: [self.ensemble(**one) for one in typical])
+                quantise(network.encoder, (network(**one) for one in typical))
             del typical[0]["mask"]  # the exported graph is given windows of one size
             return to_onnx(self.ensemble, typical[0])
 
@@ -99,23 +99,23 @@ class Tuning:
     def _plan(
         self, kept: list[Lesson], held: list[Lesson]
     ) -> tuple[list[list[Lesson]], list[list[Lesson]]]:
-        """The batches before the held-out lessons are first seen, and those from then on.
-
-        The networks take them in turn, and each has epochs of its own.
-        """
+        """The batches before the held-out lessons are first seen, and those from then on."""
         random, size = Random(self._seed), self._settings.batch
         steps = len(batches(kept + held, size, random))
         epochs = max(self._settings.epochs, ceil(_FEWEST_STEPS / steps))
 
-        def passes(lessons: list[Lesson], count: int) -> list[list[Lesson]]:
-            varied = Swaps(lessons, self._settings.swaps, self.windower.size)
-            return [batch for _ in range(count) for batch in batches(varied(random), size, random)]
+        early = epochs // 2
+        return self._turns(kept, early, random), self._turns(kept + held, epochs - early, random)
 
-        def turns(lessons: list[Lesson], count: int) -> list[list[Lesson]]:
-            plans = [passes(lessons, count) for _ in self.ensemble.networks]
-            return list(chain.from_iterable(zip(*plans, strict=False)))
-
-        return turns(kept, epochs // 2), turns(kept + held, epochs - epochs // 2)
+    def _turns(self, lessons: list[Lesson], epochs: int, random: Random) -> list[list[Lesson]]:
+        """The networks take these batches in turn, and each has epochs of its own."""
+        varied = Swaps(lessons, self._settings.swaps, self.windower.size)
+        size = self._settings.batch
+        plans = [
+            [batch for _ in range(epochs) for batch in batches(varied(random), size, random)]
+            for _ in self.ensemble.networks
+        ]
+        return list(chain.from_iterable(zip(*plans, strict=False)))
 
     def _train(self, trainer: Trainer, steps: list[list[Lesson]], fingerprint: str) -> None:
         self.checkpoint = self._settings.checkpoint or cache_folder("checkpoints") / fingerprint
