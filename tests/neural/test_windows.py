@@ -104,6 +104,13 @@ def test_the_blend_learns_whom_to_trust_and_is_calibrated(wise):
     assert np.abs(blend(opinions).probability - truth).max() < 0.08
 
 
+def test_with_nothing_held_out_the_usual_weights_stand():
+    network = spans((0, 1, 0, 0.9), (1, 2, 0, 0.99))
+    fast = spans((0, 1, 0, 0.1), (2, 9, 0, 0.7))
+    blended = Blend.learn([], [], widest=4)(Opinions(network, fast))
+    assert blended.probability == pytest.approx([0.44, 0.48, 0.7], abs=0.01)
+
+
 def test_with_nothing_held_out_neither_has_a_veto_and_wide_spans_are_left_to_fast():
     network = spans((0, 1, 0, 0.6), (1, 2, 0, 0.995))
     fast = spans((0, 1, 0, 0.6), (2, 3, 0, 0.995), (3, 9, 0, 0.7))
