@@ -18,7 +18,7 @@ from cuivre.text.keys import fold
 LineBreaks = Literal["sentence", "space", "auto"]
 
 BUNDLED = Path(str(files("cuivre_packs")))
-_CONTENTS = ("*.toml", "*.txt", "*.tsv", "gazetteers/*.txt")
+_CONTENTS = ("*.toml", "*.txt", "*.tsv", "gazetteers/*.txt", "vocabulary/*.txt")
 
 
 class Source(Settings):
@@ -100,8 +100,12 @@ class Pack:
     @cached_property
     def gazetteers(self) -> dict[str, list[str]]:
         """By label, the names in gazetteers/LABEL.txt."""
-        names = (name for name in self.files if name.startswith("gazetteers/"))
-        return {Path(name).stem: list(self.lines(name).values()) for name in names}
+        return self._lists("gazetteers")
+
+    @cached_property
+    def vocabulary(self) -> dict[str, list[str]]:
+        """By kind, the terms in vocabulary/KIND.txt. A kind need not be a corpus's label."""
+        return self._lists("vocabulary")
 
     def lines(self, name: str) -> dict[int, str]:
         """A list's entries by line number, without blanks and # comments; it may be absent."""
@@ -111,3 +115,7 @@ class Pack:
     def table(self, name: str) -> dict[str, Any]:
         """The contents of one of the pack's TOML files; it may be absent."""
         return parse_toml(self.files.get(name, ""), self.folder / name)
+
+    def _lists(self, folder: str) -> dict[str, list[str]]:
+        names = (name for name in self.files if name.startswith(f"{folder}/"))
+        return {Path(name).stem: list(self.lines(name).values()) for name in names}

@@ -1,7 +1,7 @@
 """Digest a terminology and a pack's lists into a lexicon, a bounded number of names at a time."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -26,9 +26,9 @@ class _Name(NamedTuple):
 
 
 def digest(resources: Resources, speller: Speller) -> Lexicon:
-    commonest = Counter(name.label for name in _names(resources)).most_common(_MOST_LABELS)
-    labels = {label: number for number, (label, _) in enumerate(sorted(commonest))}
-    names = (name for name in _names(resources) if name.label in labels)
+    labels = _labels(resources)
+    names = chain(_names(resources), _listed(resources.pack.vocabulary))
+    names = (name for name in names if name.label in labels)
     parts = [_digest_some(list(islice(names, _NAMES_AT_ONCE)), labels, speller)]
     while some := list(islice(names, _NAMES_AT_ONCE)):
         parts.append(_digest_some(some, labels, speller))
@@ -54,10 +54,20 @@ def digest(resources: Resources, speller: Speller) -> Lexicon:
     )
 
 
+def _labels(resources: Resources) -> dict[str, int]:
+    """Number the commonest labels. The vocabulary's only take the places that are left."""
+    commonest = Counter(name.label for name in _names(resources)).most_common()
+    ranked = dict.fromkeys([*(label for label, _ in commonest), *resources.pack.vocabulary])
+    return {label: number for number, label in enumerate(sorted(islice(ranked, _MOST_LABELS)))}
+
+
+def _listed(lists: Mapping[str, Iterable[str]]) -> Iterator[_Name]:
+    return (_Name(name, label) for label, names in lists.items() for name in names)
+
+
 def _names(resources: Resources) -> Iterator[_Name]:
     pack = resources.pack
-    for label, names in pack.gazetteers.items():
-        yield from (_Name(name, label) for name in names)
+    yield from _listed(pack.gazetteers)
     for short, meanings in abbreviations.listed(pack).items():
         for long, label in meanings:
             yield from (_Name(short, label), _Name(long, label)) if label else ()
