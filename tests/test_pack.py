@@ -8,6 +8,7 @@ from cuivre import Document, Mention
 from cuivre.errors import CuivreError
 from cuivre.pack import BUNDLED, Pack
 from cuivre.text.abbreviations import listed
+from cuivre.text.keys import lookup_key
 from cuivre.text.tokens import Tokeniser
 
 SAMPLE = BUNDLED / "fr" / "sample"
@@ -44,6 +45,14 @@ def test_each_bundled_stop_word_is_one_token(language):
     pack = Pack.load(language)
     tokenise = Tokeniser(pack)
     assert [word for word in pack.stop_words if tokenise(word).keys != [word]] == []
+
+
+def test_the_french_vocabulary_lists_each_term_once_under_a_semantic_group():
+    vocabulary = Pack.load("fr").vocabulary
+    assert vocabulary.keys() == GROUPS
+    for terms in vocabulary.values():
+        keys = list(map(lookup_key, terms))
+        assert keys == sorted(set(keys))
 
 
 def test_a_pack_needs_only_its_language(tmp_path):

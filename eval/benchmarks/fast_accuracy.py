@@ -14,13 +14,15 @@ import numpy as np
 import cuivre
 import cuivre_eval
 from corpora import LEAFLET, build_open_index, corpus
+from corpora import data as data_folder
 from cuivre.folds import group_of
+from cuivre.pack import Pack
 from cuivre.recognition.spans import ScoredSpans
 from cuivre.training import examples_of
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (quaero, english, vectors, leaflets, curve)}
+    parts = {p.__name__: p for p in (quaero, english, vocabulary, vectors, leaflets, curve)}
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--spacy", default="fr_core_news_md", help="for POS and vectors")
@@ -51,6 +53,36 @@ def english(options) -> None:
     for name in ("ncbi", "bc5cdr", "anatem"):
         data = corpus(name)
         report(name, cuivre.train(data.train, jobs=options.jobs, **data.settings), data.dev)
+
+
+def vocabulary(options) -> None:
+    """Out-of-fold F1 inside the training data, as ever more of the French vocabulary is kept."""
+    data = corpus("quaero")
+    titles = [document for document in data.train if "MEDLINE" in document.id]
+    mantra = cuivre.read(data_folder() / "mantra/French")
+    for share in (0, 0.5, 1):
+        with TemporaryDirectory() as scratch:
+            thinned_pack(Path(scratch), share)
+            settings = data.settings | {"lang": scratch, "jobs": options.jobs}
+            for name, documents, index in (
+                ("QUAERO, no terminology", data.train, None),
+                ("QUAERO, open index", data.train, options.index),
+                ("its titles, open index", titles, options.index),
+                ("Mantra, no terminology", mantra, None),
+            ):
+                fast = cuivre.train(documents, terminology=index, **settings)._recogniser
+                print(f"{share:.0%} | {name} | F1 {fast.held_out_f1:.3f}", flush=True)
+
+
+def thinned_pack(folder: Path, share: float) -> None:
+    pack = Pack.load("fr")
+    pack.save(folder)
+    for kind, terms in pack.vocabulary.items():
+        path = folder / f"vocabulary/{kind}.txt"
+        if kept := Random(0).sample(terms, round(share * len(terms))):
+            path.write_text("\n".join(kept), encoding="utf-8")
+        else:
+            path.unlink()
 
 
 def vectors(options) -> None:
