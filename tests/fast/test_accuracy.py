@@ -21,8 +21,8 @@ def quaero(data, **settings):
 def test_quaero_with_no_terminology_and_no_settings(data):
     model, emea, medline = quaero(data)
 
-    assert f1(model, emea) >= 0.71
-    assert f1(model, medline) >= 0.63
+    assert f1(model, emea) >= 0.78
+    assert f1(model, medline) >= 0.69
 
 
 def test_quaero_with_the_open_index(data, cli, tmp_path):
@@ -31,10 +31,10 @@ def test_quaero_with_the_open_index(data, cli, tmp_path):
 
     model, emea, medline = quaero(data, terminology=index, group=r"EMEA/\d+")
 
-    assert f1(model, emea) >= 0.74
-    assert f1(model, medline) >= 0.65
+    assert f1(model, emea) >= 0.78
+    assert f1(model, medline) >= 0.69
     assert f1(model, emea, "concepts_exact") >= 0.63
-    assert f1(model, medline, "concepts_exact") >= 0.50
+    assert f1(model, medline, "concepts_exact") >= 0.52
 
 
 @pytest.mark.parametrize(
