@@ -27,8 +27,8 @@ class _Name(NamedTuple):
 
 def digest(resources: Resources, speller: Speller) -> Lexicon:
     labels = _labels(resources)
-    names = chain(_names(resources), _listed(resources.pack.vocabulary))
-    names = (name for name in names if name.label in labels)
+    every = chain(_names(resources), _listed(resources.pack.vocabulary))
+    names = (name for name in every if name.label in labels)
     parts = [_digest_some(list(islice(names, _NAMES_AT_ONCE)), labels, speller)]
     while some := list(islice(names, _NAMES_AT_ONCE)):
         parts.append(_digest_some(some, labels, speller))
