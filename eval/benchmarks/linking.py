@@ -29,6 +29,7 @@ SOURCES = {
     "the word list": "fr-en",
     "Mantra": "mantra",
 }
+MEASURES = "Precision", "Recall", "F1"
 RANKS = 1, 3, 5
 HEADERS = "Mentions", "Number", "In the index", "In index or training", "Accuracy"
 
@@ -41,15 +42,12 @@ def main(folder: Path, encoder: str | None) -> None:
     if encoder:
         variants[f"With {encoder}"] = train(quaero.train, full, encoder=encoder)
         show(comparison(quaero, variants), "Linker", *quaero.dev)
+        show(in_training(quaero, full, encoder=encoder), f"With {encoder}", *MEASURES)
         return
 
     linked = {genre: default.link(gold) for genre, gold in quaero.dev.items()}
     rows = [(genre, *scores(gold, linked[genre])) for genre, gold in quaero.dev.items()]
-    held_out = cross_validated(quaero.train, full, "fr", folds=3)
-    for genre in quaero.dev:
-        gold, run = ([d for d in side if genre in d.id] for side in (quaero.train, held_out))
-        rows.append((f"{genre}, cross-validated in train", *scores(gold, run)))
-    show(rows, "Corpus", "Precision", "Recall", "F1")
+    show([*rows, *in_training(quaero, full)], "Corpus", *MEASURES)
     details = [
         (f"{genre}, {kind}", *values)
         for genre, gold in quaero.dev.items()
@@ -78,7 +76,7 @@ def english(index: Terminology) -> None:
     for title, run in runs.items():
         _, number, indexed, _, *found = next(detail(gold, run, [], index))
         rows.append((title, number, indexed, *scores(gold, run), *found))
-    headers = "Mantra English", "Number", "In the index", "Precision", "Recall", "F1", "Accuracy"
+    headers = "Mantra English", "Number", "In the index", *MEASURES, "Accuracy"
     show(rows, *headers, *(f"R@{k}" for k in RANKS))
 
 
@@ -94,8 +92,15 @@ def train(
     return Linker.train(documents, groups, resolved, Pack.load(lang), index, seed=0, jobs=1)
 
 
+def in_training(quaero: Corpus, index: Terminology, **settings: Any) -> Iterator[tuple[Any, ...]]:
+    held_out = cross_validated(quaero.train, index, "fr", folds=3, **settings)
+    for genre in quaero.dev:
+        gold, run = ([d for d in side if genre in d.id] for side in (quaero.train, held_out))
+        yield f"{genre}, cross-validated in train", *scores(gold, run)
+
+
 def cross_validated(
-    documents: Sequence[Document], index: Terminology, lang: str, folds: int
+    documents: Sequence[Document], index: Terminology, lang: str, folds: int, **settings: Any
 ) -> list[Document]:
     """Each document, linked by a linker that saw none of its group."""
     groups = [group_of(document.id, LEAFLET) for document in documents]
@@ -103,7 +108,7 @@ def cross_validated(
     dealt = list(zip(documents, assign_folds(groups, sizes, folds, seed=0), strict=True))
     linked = []
     for held_out in range(folds):
-        linker = train([d for d, fold in dealt if fold != held_out], index, lang)
+        linker = train([d for d, fold in dealt if fold != held_out], index, lang, **settings)
         linked += linker.link([d for d, fold in dealt if fold == held_out])
     return linked
 
